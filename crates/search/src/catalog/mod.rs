@@ -1,0 +1,205 @@
+//! Which tools exist, and which one a name means.
+
+pub mod file;
+pub mod names;
+mod server;
+mod suggest;
+mod tool;
+
+use std::ops::{Index, Range};
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+pub use server::Server;
+pub use tool::{MalformedTool, Tool};
+
+/// A tool's place in one [`Catalog`].
+pub type ToolId = usize;
+
+/// What the user has decided about a tool.
+#[derive(Clone, Debug, Default)]
+pub struct Policy {
+    /// A denied tool is left out of the catalog.
+    pub denied: bool,
+    pub always_load: bool,
+    pub read_only: bool,
+    /// Search text on top of the tool's own.
+    pub search_hint: Option<Box<str>>,
+}
+
+impl Policy {
+    /// What holds for `tool` when the user has said nothing.
+    pub fn of(tool: &Tool) -> Self {
+        Self {
+            always_load: tool.always_load() == Some(true),
+            read_only: tool.claims_read_only(),
+            ..Self::default()
+        }
+    }
+}
+
+/// A tool as the catalog offers it.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    name: Arc<str>,
+    server: Arc<Server>,
+    tool: Arc<Tool>,
+    policy: Policy,
+}
+
+impl Entry {
+    /// The unique, portable name: `server__tool` where that will do.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn server(&self) -> &Server {
+        &self.server
+    }
+
+    pub fn tool(&self) -> &Arc<Tool> {
+        &self.tool
+    }
+
+    pub fn policy(&self) -> &Policy {
+        &self.policy
+    }
+
+    /// The user's search hint, then the tool's own.
+    pub fn hints(&self) -> impl Iterator<Item = &str> {
+        let hints = [self.policy.search_hint.as_deref().unwrap_or(""), self.tool.search_hint()];
+        hints.into_iter().filter(|hint| !hint.is_empty())
+    }
+}
+
+/// What a name turned out to mean.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Resolution {
+    Tool(ToolId),
+    Ambiguous(Vec<ToolId>),
+    Denied,
+    Unknown,
+}
+
+/// An immutable set of servers and the tools of theirs that may be used.
+#[derive(Debug, Default)]
+pub struct Catalog {
+    servers: Vec<(Arc<Server>, Range<ToolId>)>,
+    entries: Vec<Entry>,
+    by_name: HashMap<Arc<str>, ToolId>,
+    /// The looser spellings: a bare name, or `server__tool` where that is not the name.
+    by_alias: HashMap<Box<str>, Vec<ToolId>>,
+    denied: HashSet<String>,
+}
+
+impl Catalog {
+    pub fn new(servers: Vec<Arc<Server>>) -> Self {
+        Self::with_policy(servers, |_, tool, _| Policy::of(tool))
+    }
+
+    /// Asks `policy` about each tool, given its server, itself and its name in the catalog.
+    pub fn with_policy(
+        servers: Vec<Arc<Server>>,
+        mut policy: impl FnMut(&Server, &Tool, &str) -> Policy,
+    ) -> Self {
+        // Denied tools count here too: no rule may change what another tool is called.
+        let mut claims = HashMap::<String, u32>::default();
+        for server in &servers {
+            for tool in &server.tools {
+                *claims.entry(names::joined(&server.name, tool.name())).or_default() += 1;
+            }
+        }
+        let mut catalog = Self::default();
+        for server in servers {
+            let first = catalog.entries.len();
+            for tool in &server.tools {
+                let joined = names::joined(&server.name, tool.name());
+                let name = if claims[&joined] == 1 && names::is_portable(&joined) {
+                    joined.clone()
+                } else {
+                    catalog.unclaimed_name(&server.name, tool.name(), &claims)
+                };
+                let policy = policy(&server, tool, &name);
+                if policy.denied {
+                    catalog.denied.extend([name, joined]);
+                } else {
+                    let (server, tool) = (server.clone(), tool.clone());
+                    catalog.add(Entry { name: name.into(), server, tool, policy }, &joined);
+                }
+            }
+            catalog.servers.push((server, first..catalog.entries.len()));
+        }
+        catalog
+    }
+
+    /// A tool can be named, by chance or on purpose, just like another's suffixed name.
+    fn unclaimed_name(&self, server: &str, tool: &str, claims: &HashMap<String, u32>) -> String {
+        let mut salted = tool.to_owned();
+        loop {
+            let name = names::suffixed(server, &salted);
+            if !claims.contains_key(&name) && !self.by_name.contains_key(name.as_str()) {
+                return name;
+            }
+            salted.push('_');
+        }
+    }
+
+    fn add(&mut self, entry: Entry, joined: &str) {
+        let id = self.entries.len();
+        self.by_alias.entry(entry.tool.name().into()).or_default().push(id);
+        if joined != entry.name() && joined != entry.tool.name() {
+            self.by_alias.entry(joined.into()).or_default().push(id);
+        }
+        self.by_name.insert(entry.name.clone(), id);
+        self.entries.push(entry);
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// Each server, with the ids of its tools.
+    pub fn servers(&self) -> impl ExactSizeIterator<Item = (&Server, Range<ToolId>)> + Clone {
+        self.servers.iter().map(|(server, tools)| (server.as_ref(), tools.clone()))
+    }
+
+    /// The tool that has exactly this name.
+    pub fn named(&self, name: &str) -> Option<ToolId> {
+        self.by_name.get(name).copied()
+    }
+
+    /// Accepts `server__tool`, `mcp__server__tool` and a bare name that only one tool has.
+    pub fn resolve(&self, name: &str) -> Resolution {
+        let spellings = [Some(name), name.strip_prefix(names::CLIENT_PREFIX)];
+        for name in spellings.into_iter().flatten() {
+            if let Some(id) = self.named(name) {
+                return Resolution::Tool(id);
+            }
+            if self.denied.contains(name) {
+                return Resolution::Denied;
+            }
+            match self.by_alias.get(name).map(Vec::as_slice) {
+                Some(&[id]) => return Resolution::Tool(id),
+                Some(ids) => return Resolution::Ambiguous(ids.to_vec()),
+                None => {}
+            }
+        }
+        Resolution::Unknown
+    }
+
+    /// The tool that `server` calls `tool`.
+    pub fn find(&self, server: &str, tool: &str) -> Option<ToolId> {
+        let ids = self.by_alias.get(tool)?;
+        ids.iter()
+            .copied()
+            .find(|&id| self[id].server.name == server && self[id].tool.name() == tool)
+    }
+}
+
+impl Index<ToolId> for Catalog {
+    type Output = Entry;
+
+    fn index(&self, id: ToolId) -> &Entry {
+        &self.entries[id]
+    }
+}

@@ -1,0 +1,9 @@
+//! Text as search reads it, and as a model is shown it.
+
+pub(crate) mod language;
+mod stop_words;
+pub mod tidy;
+mod words;
+
+pub(crate) use stop_words::is_stop_word;
+pub(crate) use words::{Piece, fold, stem, words};
