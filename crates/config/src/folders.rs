@@ -1,0 +1,27 @@
+use std::path::PathBuf;
+
+use etcetera::BaseStrategy;
+
+use crate::{Environment, Error};
+
+/// Where toolscout keeps its own files.
+#[derive(Clone, Debug)]
+pub struct Folders {
+    /// The config that is read when none is named.
+    pub config_file: PathBuf,
+    /// What can be rebuilt.
+    pub cache: PathBuf,
+}
+
+impl Folders {
+    pub fn find(environment: &Environment) -> Result<Self, Error> {
+        if let Some(home) = environment.non_empty("TOOLSCOUT_HOME").map(PathBuf::from) {
+            return Ok(Self { config_file: home.join("config.json"), cache: home.join("cache") });
+        }
+        let platform = etcetera::choose_base_strategy().map_err(|_| Error::NoHome)?;
+        Ok(Self {
+            config_file: platform.config_dir().join("toolscout").join("config.json"),
+            cache: platform.cache_dir().join("toolscout"),
+        })
+    }
+}

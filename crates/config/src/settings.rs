@@ -1,0 +1,179 @@
+use std::time::Duration;
+
+use toolscout_search::{AnswerBudget, Deferral, Policy, Tool, names};
+
+use crate::document::Node;
+use crate::permissions::Rule;
+use crate::{Error, Permission, Permissions, ToolName};
+
+/// The format of the `toolscout` key that this release reads.
+const VERSION: usize = 1;
+
+/// What stands under the `toolscout` key.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    pub tool_search: Deferral,
+    pub context_window: usize,
+    pub model: Option<String>,
+    pub overview_tokens: usize,
+    pub answer: AnswerBudget,
+    /// How long a search waits for a server's list, counted from when it was asked for.
+    pub search_wait: Duration,
+    pub permissions: Permissions,
+    pub limits: Limits,
+    tools: Vec<ToolSettings>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    pub tools: usize,
+    pub message_bytes: usize,
+    pub nesting: usize,
+    pub list_pages: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct ToolSettings {
+    name: Rule,
+    always_load: Option<bool>,
+    read_only: Option<bool>,
+    search_hint: Option<Box<str>>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            tool_search: Deferral::default(),
+            context_window: 200_000,
+            model: None,
+            overview_tokens: 1000,
+            answer: AnswerBudget::default(),
+            search_wait: Duration::from_secs(2),
+            permissions: Permissions::default(),
+            limits: Limits {
+                tools: 100_000,
+                message_bytes: 64 << 20,
+                nesting: 128,
+                list_pages: 10_000,
+            },
+            tools: Vec::new(),
+        }
+    }
+}
+
+impl Settings {
+    /// What the user has decided about `tool`, on a server whose `alwaysLoad` is `server_loads`.
+    pub fn policy(&self, name: ToolName<'_>, tool: &Tool, server_loads: Option<bool>) -> Policy {
+        let (mut always_load, mut read_only, mut search_hint) = (None, None, None);
+        for own in &self.tools {
+            if own.name.matches(name.listed)
+                || own.name.matches(&names::joined(name.server, name.tool))
+            {
+                always_load = own.always_load.or(always_load);
+                read_only = own.read_only.or(read_only);
+                search_hint = own.search_hint.clone().or(search_hint);
+            }
+        }
+        let server_refuses = server_loads.filter(|&loads| !loads);
+        Policy {
+            denied: self.permissions.of(name) == Permission::Deny,
+            always_load: always_load.or(server_refuses).or(tool.always_load()).or(server_loads)
+                == Some(true),
+            read_only: read_only.unwrap_or(tool.claims_read_only()),
+            search_hint,
+        }
+    }
+
+    /// Whether a `tools` entry may keep one of `server`'s tools loaded.
+    pub fn may_load_from(&self, server: &str) -> bool {
+        self.tools.iter().any(|own| own.always_load == Some(true) && own.name.may_cover(server))
+    }
+
+    pub(crate) const KEYS: &[&str] = &[
+        "version",
+        "toolSearch",
+        "contextWindow",
+        "model",
+        "overviewTokens",
+        "answerTokens",
+        "descriptionChars",
+        "searchWaitMs",
+        "permissions",
+        "tools",
+        "limits",
+    ];
+
+    pub(crate) fn read(&mut self, node: Node<'_>) -> Result<(), Error> {
+        for member in node.members()? {
+            match member.key {
+                "version" if member.count()? == VERSION => {}
+                "version" => {
+                    return Err(
+                        member.error("this config is from a newer toolscout", "upgrade toolscout")
+                    );
+                }
+                "toolSearch" => {
+                    self.tool_search = member.scalar()?.parse().map_err(|_| {
+                        member.wrong_type(
+                            "true, false, auto or auto:N, with N from 0 to 100",
+                            r#""auto:5""#,
+                        )
+                    })?;
+                }
+                "contextWindow" => self.context_window = member.count()?,
+                "model" => self.model = Some(member.string()?.to_owned()),
+                "overviewTokens" => self.overview_tokens = member.count()?,
+                "answerTokens" => self.answer.tokens = member.count()?,
+                "descriptionChars" => self.answer.description_chars = member.count()?,
+                "searchWaitMs" => self.search_wait = member.duration()?,
+                "permissions" => self.permissions.read(member)?,
+                "limits" => self.limits.read(member)?,
+                "tools" => {
+                    for tool in member.members()? {
+                        self.tools.push(ToolSettings::read(tool)?);
+                    }
+                }
+                _ => return Err(member.unknown(Self::KEYS)),
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Limits {
+    fn read(&mut self, node: Node<'_>) -> Result<(), Error> {
+        for member in node.members()? {
+            let limit = match member.key {
+                "tools" => &mut self.tools,
+                "messageBytes" => &mut self.message_bytes,
+                "nesting" => &mut self.nesting,
+                "listPages" => &mut self.list_pages,
+                _ => {
+                    return Err(member.unknown(&["tools", "messageBytes", "nesting", "listPages"]));
+                }
+            };
+            *limit = member.count()?;
+        }
+        Ok(())
+    }
+}
+
+impl ToolSettings {
+    fn read(node: Node<'_>) -> Result<Self, Error> {
+        let mut tool = Self {
+            name: Rule::new(node.key),
+            always_load: None,
+            read_only: None,
+            search_hint: None,
+        };
+        for member in node.members()? {
+            match member.key {
+                "alwaysLoad" => tool.always_load = Some(member.bool()?),
+                "readOnly" => tool.read_only = Some(member.bool()?),
+                "searchHint" => tool.search_hint = Some(member.string()?.into()),
+                _ => return Err(member.unknown(&["alwaysLoad", "readOnly", "searchHint"])),
+            }
+        }
+        Ok(tool)
+    }
+}
