@@ -1,0 +1,145 @@
+//! One server's list on disk. The file's name is a hash of all that could change the list, and its
+//! modification time is the list's age.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use toolscout_config::{Launch, ServerConfig};
+use toolscout_json::{Object, ObjectWriter, Raw, array, quote};
+use toolscout_mcp::{CLIENT_CAPABILITIES, Era};
+
+use crate::listing::{Listing, OTHER_LISTS, read_tools};
+
+const VERSION: u64 = 1;
+
+/// Brackets a secret's number where the secret stood. JSON cannot hold this character raw, so the
+/// swap is undone exactly; the secret is known again whenever the file's name is.
+const SECRET_MARK: char = '\u{1}';
+
+#[derive(Clone)]
+pub(crate) struct Cache {
+    list_file: PathBuf,
+    /// As they are spelled inside JSON strings.
+    secrets: Vec<String>,
+}
+
+impl Cache {
+    pub fn new(
+        folder: &Path,
+        working_folder: &Path,
+        config: &ServerConfig,
+        launch: &Launch,
+    ) -> Self {
+        let working_folder = working_folder.join(launch.cwd.as_deref().unwrap_or(Path::new("")));
+        let secrets: Vec<_> = config
+            .secrets
+            .values()
+            .map(quote)
+            .map(|json| json[1..json.len() - 1].to_owned())
+            .collect();
+        let identity = serde_json::json!([
+            VERSION,
+            config.name,
+            launch.command,
+            launch.args,
+            launch.env,
+            working_folder.to_string_lossy(),
+            CLIENT_CAPABILITIES,
+            secrets,
+        ]);
+        let key = blake3::hash(identity.to_string().as_bytes()).to_hex();
+        Self { list_file: folder.join("lists").join(format!("{}.json", &key[..32])), secrets }
+    }
+
+    /// `None` for a file that is missing, damaged or in another format.
+    pub fn load(&self, config: &ServerConfig) -> Option<Listing> {
+        let listed_at = modified(&self.list_file)?;
+        let text = self.reveal(fs::read_to_string(&self.list_file).ok()?)?;
+        let file = Object::parse(&text).ok()?;
+        (file.get("version").and_then(Raw::as_u64) == Some(VERSION)).then_some(())?;
+        let others =
+            OTHER_LISTS.iter().filter_map(|&(_, _, key)| Some((key, file.get(key)?.text().into())));
+        Some(Listing {
+            server: read_tools(config, &file.str("instructions")?, file.array("tools")?).into(),
+            era: if file.bool("modern")? { Era::Modern } else { Era::Legacy },
+            others: others.collect(),
+            listed_at,
+        })
+    }
+
+    pub fn store(&self, listing: &Listing) -> io::Result<()> {
+        let file = ObjectWriter::new()
+            .raw("version", VERSION.to_string())
+            .raw("modern", (listing.era == Era::Modern).to_string())
+            .string("instructions", &listing.server.instructions)
+            .raw("tools", array(listing.server.tools.iter().map(|tool| tool.definition())));
+        let file = listing.others.iter().fold(file, |file, (key, items)| file.raw(key, items));
+        replace(&self.list_file, &self.conceal(file.finish()))?;
+        fs::remove_file(self.failure_file()).ok();
+        Ok(())
+    }
+
+    fn conceal(&self, json: String) -> String {
+        if self.secrets.is_empty() {
+            return json;
+        }
+        // Servers escape strings in their own ways; a secret must have one spelling to be found.
+        let secrets = self.secrets.iter().enumerate();
+        secrets.fold(Raw::trusted(&json).compact(), |text, (number, secret)| {
+            text.replace(secret, &format!("{SECRET_MARK}{number}{SECRET_MARK}"))
+        })
+    }
+
+    fn reveal(&self, stored: String) -> Option<String> {
+        if !stored.contains(SECRET_MARK) {
+            return Some(stored);
+        }
+        let pieces =
+            stored.split(SECRET_MARK).enumerate().map(|(position, piece)| match position % 2 {
+                0 => Some(piece),
+                _ => self.secrets.get(piece.parse::<usize>().ok()?).map(String::as_str),
+            });
+        pieces.collect()
+    }
+
+    fn failure_file(&self) -> PathBuf {
+        self.list_file.with_extension("failed")
+    }
+
+    pub fn note_failure(&self) -> io::Result<()> {
+        replace(&self.failure_file(), "")
+    }
+
+    /// When the last start failed, in any process, if none has succeeded since.
+    pub fn failed_at(&self) -> Option<SystemTime> {
+        modified(&self.failure_file())
+    }
+
+    /// The right to refresh this list, held until the file is dropped, or `None` while another
+    /// process has it. Where no lock can be made there is no shared cache to guard either.
+    pub fn lock(&self) -> Option<Option<File>> {
+        let Ok(file) = File::create(self.list_file.with_extension("lock")) else {
+            return Some(None);
+        };
+        match file.try_lock() {
+            Err(fs::TryLockError::WouldBlock) => None,
+            _ => Some(Some(file)),
+        }
+    }
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    fs::metadata(path).and_then(|metadata| metadata.modified()).ok()
+}
+
+/// Readers see the old file or the new one, never a part. Only the user can read it.
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(text.as_bytes())?;
+    file.persist(path)?;
+    Ok(())
+}
