@@ -1,0 +1,32 @@
+mod call;
+mod catalog;
+mod search;
+mod serve;
+mod status;
+
+use std::process::ExitCode;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Serve(serve::Serve),
+    Search(search::Search),
+    Call(call::Call),
+    Status(status::Status),
+    Catalog(catalog::Catalog),
+}
+
+impl Command {
+    pub async fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Serve(command) => command.run().await,
+            Self::Search(command) => command.run().await,
+            Self::Call(command) => command.run().await,
+            Self::Status(command) => command.run().await,
+            Self::Catalog(command) => command.run().await,
+        }
+    }
+}
+
+fn exit_code(has_succeeded: bool) -> ExitCode {
+    if has_succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}

@@ -1,0 +1,213 @@
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use tokio::time::{Instant, timeout};
+use toolscout_config::{Permission, ToolName};
+use toolscout_json::{Object, ObjectWriter, Raw, array};
+use toolscout_mcp::{ProgressSink, RequestError, RpcError};
+use toolscout_search::{Answer, CALL_READ_TOOL, CALL_TOOL, Entry, Resolution, tidy, unresolved};
+
+use crate::diagnosis::diagnose;
+use crate::{Engine, Snapshot};
+
+/// A call of one tool, under any of its spellings.
+#[derive(Default)]
+pub struct Call<'a> {
+    pub name: &'a str,
+    /// An object, or a string that holds one.
+    pub arguments: Option<Raw<'a>>,
+    /// Refuses a tool that is not known to be read-only.
+    pub read_only: bool,
+    /// The caller's `tools/call` params. All but `name` and `arguments` go to the server too.
+    pub params: Object<'a>,
+    pub progress: Option<ProgressSink>,
+}
+
+/// A `tools/call` result.
+#[derive(Debug)]
+pub struct CallResult {
+    pub json: String,
+    pub is_error: bool,
+    pub result_type: Option<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum CallError {
+    /// The name gave no tool that may be called.
+    #[error("{0}")]
+    Unresolved(String),
+    /// The call was refused or got no answer.
+    #[error("{0}")]
+    Failed(String),
+    /// The server's own JSON-RPC error.
+    #[error("{0}")]
+    Rpc(RpcError),
+}
+
+impl CallResult {
+    pub fn text(text: &str, is_error: bool) -> Self {
+        let result = ObjectWriter::new().raw("content", array([text_block(text)]));
+        Self {
+            json: result.optional("isError", is_error.then_some("true")).finish(),
+            is_error,
+            result_type: None,
+        }
+    }
+
+    fn read(json: String) -> Self {
+        let result = Object::parse(&json).unwrap_or_default();
+        let result_type = result.str("resultType").map(Cow::into_owned);
+        Self { is_error: result.bool("isError") == Some(true), result_type, json }
+    }
+
+    fn append(&mut self, text: &str) {
+        let result = Object::parse(&self.json).unwrap_or_default();
+        let block = text_block(text);
+        let content = result.array("content").into_iter().flatten().chain([Raw::trusted(&block)]);
+        self.json = ObjectWriter::new()
+            .raw("content", array(content))
+            .members(&result, &["content"])
+            .finish();
+    }
+}
+
+fn text_block(text: &str) -> String {
+    ObjectWriter::new().string("type", "text").string("text", text).finish()
+}
+
+impl Engine {
+    /// Sends a call to its server at most once. Dropping the future cancels it there.
+    pub async fn call(&self, call: Call<'_>) -> Result<CallResult, CallError> {
+        let deadline = Instant::now() + self.config.startup.start_timeout;
+        let (snapshot, resolution) = self.resolve(call.name, deadline).await;
+        let Resolution::Tool(id) = resolution else {
+            return Err(self.explain(&snapshot, call.name, &resolution));
+        };
+        let entry = &snapshot.catalog()[id];
+        let (server, tool) = (&entry.server().name, entry.tool().name());
+        let decoded = call.arguments.and_then(Raw::as_str);
+        let arguments = match decoded.as_deref().map(str::trim) {
+            Some("") => Raw::EMPTY_OBJECT,
+            Some(text) => Raw::parse(text).map_err(|error| {
+                with_signature(entry, &format!("The arguments are no valid JSON: {error}."))
+            })?,
+            None => {
+                call.arguments.filter(|arguments| !arguments.is_null()).unwrap_or(Raw::EMPTY_OBJECT)
+            }
+        };
+        self.admit(entry, &call, arguments)?;
+
+        let upstream =
+            self.upstream(server).ok_or_else(|| unavailable(server, "it is only a catalog"))?;
+        let mut lease = upstream.lease().await.map_err(|why| unavailable(server, &why))?;
+        // Starting the server has refreshed its list, and the tool may have changed or gone.
+        let current = self.snapshot();
+        let entry = match current.catalog().find(server, tool) {
+            Some(id) => &current.catalog()[id],
+            None => return Err(self.explain(&current, entry.name(), &Resolution::Unknown)),
+        };
+        if !Arc::ptr_eq(&snapshot, &current) {
+            self.admit(entry, &call, arguments)?;
+        }
+
+        let params = ObjectWriter::new().string("name", tool).raw("arguments", arguments);
+        let params = params.members(&call.params, &["name", "arguments", "_meta"]);
+        let meta = call.params.object("_meta").unwrap_or_default();
+        let pending = lease.for_call().relay("tools/call", params, &meta, call.progress);
+        let answer = match upstream.config().call_timeout.or(self.config.startup.call_timeout) {
+            Some(limit) => timeout(limit, pending).await.unwrap_or_else(|_| {
+                Err(RequestError::Closed(format!(
+                    "it did not answer within its timeout of {limit:?}"
+                )))
+            }),
+            None => pending.await,
+        };
+        drop(lease);
+        relayed(answer, entry, arguments).await
+    }
+
+    /// The one place that decides whether a call may go to its server.
+    fn admit(&self, entry: &Entry, call: &Call<'_>, arguments: Raw<'_>) -> Result<(), CallError> {
+        let name = entry.name();
+        let tool =
+            ToolName { server: &entry.server().name, tool: entry.tool().name(), listed: name };
+        if self.config.settings.permissions.of(tool) != Permission::Allow {
+            return Err(CallError::Failed(format!(
+                "{name} was not run: the config says to ask the user first, which toolscout cannot do. \
+                 The user can add it to permissions.allow, if no ask rule matches it."
+            )));
+        }
+        if call.read_only && !entry.policy().read_only {
+            let refusal = format!(
+                "{name} is not known to be read-only, so {CALL_READ_TOOL} did not run it. Use {CALL_TOOL}."
+            );
+            return Err(CallError::Failed(refusal));
+        }
+        let arguments = arguments
+            .as_object()
+            .ok_or_else(|| with_signature(entry, "The arguments must be a JSON object."))?;
+        match entry.tool().missing_arguments(&arguments).as_slice() {
+            [] => Ok(()),
+            missing => Err(with_signature(
+                entry,
+                &format!("Missing required arguments: {}.", tidy::one_line(&missing.join(", "))),
+            )),
+        }
+    }
+
+    /// A tool whose server is down is not unknown.
+    fn explain(&self, snapshot: &Snapshot, name: &str, resolution: &Resolution) -> CallError {
+        let mut text = unresolved(snapshot.catalog(), name, resolution);
+        if *resolution == Resolution::Unknown {
+            if let Some(owner) =
+                self.possible_owners(name).find(|owner| owner.status().listed.is_none())
+            {
+                let why = owner.status().error.unwrap_or_else(|| "it is still starting".into());
+                return unavailable(&owner.config().name, &why);
+            }
+            text = format!("{text}\n{}", toolscout_search::Outage::describe(&self.outages()));
+        }
+        CallError::Unresolved(text.trim_end().to_owned())
+    }
+}
+
+async fn relayed(
+    answer: Result<String, RequestError>,
+    entry: &Entry,
+    arguments: Raw<'_>,
+) -> Result<CallResult, CallError> {
+    match answer.map(CallResult::read) {
+        Ok(mut result) => {
+            if result.is_error
+                && let Some(diagnosis) = diagnose(entry, arguments).await
+            {
+                result.append(&diagnosis);
+            }
+            Ok(result)
+        }
+        Err(RequestError::Rpc(error)) => {
+            Err(CallError::Rpc(match diagnose(entry, arguments).await {
+                Some(diagnosis) => error.with_message(&format!("{}\n{diagnosis}", error.message())),
+                None => error,
+            }))
+        }
+        Err(lost) => Err(CallError::Failed(format!(
+            "The call may or may not have run. Server {} failed during it: {lost}",
+            tidy::one_line(&entry.server().name)
+        ))),
+    }
+}
+
+fn unavailable(server: &str, why: &str) -> CallError {
+    CallError::Failed(format!(
+        "The call was not run. Server {} is unavailable: {why}",
+        tidy::one_line(server)
+    ))
+}
+
+fn with_signature(entry: &Entry, problem: &str) -> CallError {
+    CallError::Failed(format!(
+        "{problem} The call was not run.\n{}",
+        Answer::tool(entry).trim_end()
+    ))
+}

@@ -1,0 +1,30 @@
+//! A live toolbox: search and call over a pool of MCP servers, under the user's permissions.
+//!
+//! An [`Engine`] keeps an immutable index of whatever its servers have listed so far, and builds
+//! the next one when that changes. [`Engine::search`] gives a [`Found`]; [`Engine::call`] takes a
+//! [`Call`] to the server that owns the tool.
+//!
+//! ```
+//! use toolscout_config::{Config, Environment};
+//! use toolscout_engine::Engine;
+//!
+//! # tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+//! let tools = r#"[{"name": "get_weather", "description": "The forecast for a city"}]"#;
+//! let fixed = toolscout_search::catalog_file::read(tools, |_, _| {})?;
+//! let config = Config::parse(&[], &Environment::default())?;
+//! let engine = Engine::start(config, "cache".as_ref(), fixed);
+//! assert!(engine.search("forecast", 5).await.answer().render().contains("get_weather"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! # })
+//! ```
+
+mod call;
+mod diagnosis;
+mod engine;
+mod resolve;
+mod search;
+mod waits;
+
+pub use call::{Call, CallError, CallResult};
+pub use engine::{Engine, Snapshot};
+pub use search::Found;

@@ -1,0 +1,113 @@
+//! `tools/call`: the three fixed tools, and real tools called by name.
+
+use std::sync::Arc;
+
+use toolscout_engine::{Call, CallError, CallResult};
+use toolscout_json::{Object, ObjectWriter, Raw};
+use toolscout_mcp::{Era, ProgressSink, RpcError, era, message};
+use toolscout_search::{CALL_READ_TOOL, CALL_TOOL, SEARCH_TOOLS};
+
+use crate::Gateway;
+use crate::client::Client;
+use crate::fixed_tools::DEFAULT_MAX_RESULTS;
+
+const MAX_RESULTS: usize = 100;
+
+impl Gateway {
+    pub(crate) async fn call_tool(
+        &self,
+        client: &Client,
+        era: Era,
+        params: Object<'_>,
+    ) -> Result<String, RpcError> {
+        let name = params
+            .str("name")
+            .ok_or_else(|| RpcError::invalid_params("tools/call needs a name"))?;
+        let arguments = params.given("arguments");
+        let is_fixed = [SEARCH_TOOLS, CALL_READ_TOOL, CALL_TOOL].contains(&&*name);
+        let call = Call {
+            name: &name,
+            arguments,
+            read_only: name == CALL_READ_TOOL,
+            progress: progress(client, &params),
+            params,
+        };
+        let outcome =
+            if is_fixed { self.call_fixed(call).await } else { self.engine.call(call).await };
+        let result = match outcome {
+            Ok(result) => result,
+            Err(CallError::Rpc(error)) => return Err(error),
+            Err(CallError::Unresolved(why)) if !is_fixed => {
+                return Err(RpcError::invalid_params(&why));
+            }
+            Err(failure) => CallResult::text(&failure.to_string(), true),
+        };
+        Ok(in_era(result, era))
+    }
+
+    async fn call_fixed(&self, call: Call<'_>) -> Result<CallResult, CallError> {
+        let decoded = call.arguments.and_then(Raw::as_str);
+        let input = decoded.as_deref().or(call.arguments.map(Raw::text));
+        let input = input.and_then(|input| Object::parse(input).ok()).unwrap_or_default();
+        let usage = |text: &str| CallError::Failed(format!("{} {text}", call.name));
+        if call.name == SEARCH_TOOLS {
+            let query = input
+                .str("query")
+                .ok_or_else(|| usage(r#"needs a string: {"query": "what you need to do"}"#))?;
+            let found = self.engine.search(&query, max_results(&input)).await;
+            return Ok(CallResult::text(&found.answer().render(), false));
+        }
+        let shape = r#"takes {"name": "server__tool", "arguments": {...}}"#;
+        let name = input.str("name").ok_or_else(|| usage(shape))?;
+        let arguments = input.given("arguments");
+        // Running the tool without what the model meant to pass would be another call.
+        let has_strays = input.iter().any(|(key, _)| key != "name" && key != "arguments");
+        if has_strays && arguments.is_none_or(|arguments| arguments == Raw::EMPTY_OBJECT) {
+            return Err(usage(&format!(
+                "{shape}, with the tool's own arguments inside \"arguments\". The call was not run."
+            )));
+        }
+        self.engine.call(Call { name: name.trim(), arguments, ..call }).await
+    }
+}
+
+/// Models write numbers as `5`, `5.0` and `"5"`.
+fn max_results(input: &Object<'_>) -> usize {
+    let asked = input
+        .get("max_results")
+        .and_then(|count| count.text().trim_matches('"').parse::<f64>().ok());
+    asked
+        .filter(|&count| count >= 1.0)
+        .map_or(DEFAULT_MAX_RESULTS, |count| (count as usize).min(MAX_RESULTS))
+}
+
+/// Passes a server's progress on under the token that the client chose.
+fn progress(client: &Client, params: &Object<'_>) -> Option<ProgressSink> {
+    let token = params.object("_meta")?.given(era::PROGRESS_TOKEN)?.to_string();
+    let outbox = client.outbox.clone();
+    Some(Arc::new(move |progress| {
+        let params = ObjectWriter::new()
+            .raw(era::PROGRESS_TOKEN, &token)
+            .members(progress, &[era::PROGRESS_TOKEN]);
+        outbox.send_unless_congested(message::notification(
+            "notifications/progress",
+            &params.finish(),
+        ));
+    }))
+}
+
+fn in_era(result: CallResult, era: Era) -> String {
+    match (era, result.result_type.as_deref()) {
+        (Era::Modern, None) => {
+            ObjectWriter::reopen(result.json).string("resultType", "complete").finish()
+        }
+        (Era::Legacy, Some("input_required")) => {
+            CallResult::text(
+                "The server needs more input to finish this call, which this client cannot give.",
+                true,
+            )
+            .json
+        }
+        _ => result.json,
+    }
+}

@@ -1,0 +1,28 @@
+//! The MCP server that puts three small tools in front of an engine's many.
+//!
+//! A [`Gateway`] holds what every client sees alike: the list of tools and the instructions.
+//! [`Gateway::serve`] runs one client's session over a pair of byte streams, in whichever protocol
+//! era the client speaks.
+//!
+//! ```
+//! use toolscout_config::{Config, Environment};
+//! use toolscout_engine::Engine;
+//! use toolscout_gateway::Gateway;
+//!
+//! # tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+//! let engine = Engine::start(Config::parse(&[], &Environment::default())?, "cache".as_ref(), vec![]);
+//! let (input, mut output) = (br#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#, Vec::new());
+//! Gateway::new(engine).serve(&input[..], &mut output).await?;
+//! assert_eq!(output, b"{\"jsonrpc\":\"2.0\",\"id\":1,\"result\":{}}\n");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! # })
+//! ```
+
+mod calls;
+mod client;
+mod fixed_tools;
+mod gateway;
+mod methods;
+mod session;
+
+pub use gateway::Gateway;
