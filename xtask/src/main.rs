@@ -1,0 +1,56 @@
+//! The project's tasks, run as `cargo xtask TASK`.
+
+mod bench;
+mod catalog;
+mod demo;
+mod gateway;
+mod install;
+mod interop;
+mod mcp_client;
+mod namespace;
+mod sandbox;
+mod supervised;
+mod token_budget;
+mod token_count;
+mod workspace;
+
+use std::path::PathBuf;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Show a search, a call and the tokens saved, over the example servers
+    Demo,
+    /// Run real clients against real servers through the gateway
+    Interop {
+        /// Run only the cases whose name contains this
+        #[arg(default_value = "")]
+        filter: String,
+    },
+    /// Time toolscout beside its peers and a direct connection
+    Bench {
+        /// A folder with the catalogs popular/ and large/; synthetic ones are used without it
+        #[arg(long, value_name = "DIR")]
+        data: Option<PathBuf>,
+        /// Leave out the peers and finish in seconds
+        #[arg(long)]
+        quick: bool,
+    },
+    /// Check the tokens of the start and of search answers against their budget
+    Tokens {
+        /// A folder with the catalogs popular/ and large/
+        #[arg(long, value_name = "DIR")]
+        data: PathBuf,
+    },
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Demo => demo::run(),
+        Task::Interop { filter } => interop::run(&filter),
+        Task::Bench { data, quick } => bench::run(data.as_deref(), quick),
+        Task::Tokens { data } => token_budget::run(&data),
+    }
+}
