@@ -8,14 +8,14 @@
 //! use toolscout_config::{Config, Environment};
 //! use toolscout_engine::Engine;
 //!
-//! # tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+//! # tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
 //! let tools = r#"[{"name": "get_weather", "description": "The forecast for a city"}]"#;
 //! let fixed = toolscout_search::catalog_file::read(tools, |_, _| {})?;
 //! let config = Config::parse(&[], &Environment::default())?;
 //! let engine = Engine::start(config, "cache".as_ref(), fixed);
 //! assert!(engine.search("forecast", 5).await.answer().render().contains("get_weather"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
-//! # })
+//! # }).unwrap();
 //! ```
 
 mod call;

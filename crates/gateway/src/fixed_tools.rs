@@ -12,7 +12,7 @@ const MAX_TEXT_BYTES: usize = 4096;
 const MAX_RESULT_SIZE_CHARS: u64 = 500_000;
 
 /// The estimate of the overview's tokens can be low for unusual names.
-const SAFETY_PERCENT: usize = 4;
+const SAFETY_PERCENT: usize = 10;
 
 const SEARCH_TEXT: &str = "Find tools and get their signatures. Search here before using a shell or giving up. \
     Query: what you need, in a few words; `select:name1,name2`; `+server words`; `+server` lists its tools; `regex:pattern`.\n";
@@ -34,7 +34,7 @@ impl FixedTexts {
             Self([SEARCH_TEXT, CALL_READ_TEXT, CALL_TEXT, INSTRUCTIONS].map(String::from));
         let bare = texts.definitions(catalog).concat() + INSTRUCTIONS + OVERVIEW_LEAD;
         let tokens = budget.saturating_sub(estimate_tokens(&bare));
-        let mut tokens = tokens - tokens / 100 * SAFETY_PERCENT;
+        let mut tokens = tokens - tokens.saturating_mul(SAFETY_PERCENT) / 100;
         // Cutting between names wastes a little of each text.
         let overhead =
             texts.0.iter().map(|text| text.len() + OVERVIEW_CONTINUED.len() + 256).sum::<usize>();

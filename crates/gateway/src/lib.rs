@@ -9,13 +9,13 @@
 //! use toolscout_engine::Engine;
 //! use toolscout_gateway::Gateway;
 //!
-//! # tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+//! # tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
 //! let engine = Engine::start(Config::parse(&[], &Environment::default())?, "cache".as_ref(), vec![]);
 //! let (input, mut output) = (br#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#, Vec::new());
 //! Gateway::new(engine).serve(&input[..], &mut output).await?;
 //! assert_eq!(output, b"{\"jsonrpc\":\"2.0\",\"id\":1,\"result\":{}}\n");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
-//! # })
+//! # }).unwrap();
 //! ```
 
 mod calls;

@@ -8,7 +8,7 @@
 //! use toolscout_config::{Config, Environment};
 //! use toolscout_servers::Pool;
 //!
-//! # tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+//! # tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
 //! let text = r#"{"mcpServers": {"gone": {"command": "/no/such/server"}}}"#;
 //! let config = Config::parse(&[("mcp.json".into(), text.into())], &Environment::default())?;
 //! let cache = tempfile::tempdir()?;
@@ -17,7 +17,7 @@
 //! assert!(failure.contains("/no/such/server"));
 //! pool.stop().await;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
-//! # })
+//! # }).unwrap();
 //! ```
 
 mod cache;

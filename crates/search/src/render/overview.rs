@@ -139,6 +139,8 @@ fn some_names(groups: &[Group<'_>], mut room: Room, purpose_chars: usize) -> Opt
 
 /// The servers with the most tools, and a count of the rest.
 fn server_names(groups: &[Group<'_>], mut room: Room) -> String {
+    // Where there are this many servers, their names are handles that split into many tokens.
+    room.tokens -= room.tokens / 10;
     let tools: usize = groups.iter().map(|group| group.tools.len()).sum();
     let lead = format!("{tools} tools on {} servers: ", groups.len());
     if room.take(&format!("{lead}, +{} more\n", groups.len())).is_none() {

@@ -3,7 +3,7 @@
 /// Costs are in hundredths of a token.
 const TOKEN: usize = 100;
 
-/// About how many o200k tokens `text` takes, erring on the high side.
+/// About how many o200k tokens `text` takes, erring on the high side for ordinary words.
 pub fn estimate_tokens(text: &str) -> usize {
     let bytes = text.as_bytes();
     let mut cost = 0;
@@ -40,7 +40,7 @@ pub fn estimate_tokens(text: &str) -> usize {
                     && bytes[at - 1] != b' ';
                 match bytes[at] {
                     b'_' | b'-' | b'.' if opens_word => (1, TOKEN / 5),
-                    _ => (marks, TOKEN + marks.saturating_sub(2) * TOKEN * 2 / 5),
+                    _ => (marks, TOKEN + marks.saturating_sub(3) * TOKEN * 2 / 5),
                 }
             }
         };
