@@ -1,0 +1,29 @@
+//! Black-box tests of the `toolscout` binary, over stdio and the command line.
+
+#![allow(clippy::unwrap_used)]
+
+mod harness;
+
+mod answers;
+mod bad_client;
+mod bad_server;
+mod cache;
+mod calls;
+mod commands;
+mod concurrency;
+mod config;
+mod deferral;
+mod environment;
+mod eras;
+mod lifecycle;
+mod lists;
+mod names;
+mod overview;
+mod permissions;
+mod protocol;
+mod queries;
+mod relay;
+mod rmcp_client;
+#[cfg(unix)]
+mod shutdown;
+mod startup;
