@@ -153,7 +153,8 @@ impl<'a> Node<'a> {
     }
 
     fn parsed<T: std::str::FromStr>(&self) -> Option<T> {
-        self.scalar().ok()?.parse().ok()
+        let text = self.scalar().ok()?;
+        text.strip_suffix(".0").unwrap_or(text).parse().ok()
     }
 }
 

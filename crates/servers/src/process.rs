@@ -151,7 +151,8 @@ impl Process {
 
 /// A server's own words, made safe to log and to show. Secrets go first: a cut could halve one.
 fn quotable(line: &str, server: &ServerConfig) -> String {
-    tidy::one_line(tidy::cut(&server.secrets.redact(line), LOGGED_LINE_CHARS))
+    let plain = anstream::adapter::strip_str(line).to_string();
+    tidy::one_line(tidy::cut(&server.secrets.redact(&plain), LOGGED_LINE_CHARS))
 }
 
 async fn read_messages(

@@ -8,7 +8,7 @@ use super::{Catalog, MalformedTool, Server};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("{0}")]
+    #[error("invalid JSON")]
     Syntax(#[from] serde_json::Error),
     #[error(
         r#"no tools here: expected {{"servers":[{{"name","tools"}}]}}, a tools/list result or an array of tools"#

@@ -13,8 +13,14 @@ const MAX_NAMED_TYPES: usize = 128;
 const DROPPED: &[&str] = &["$schema", "$comment", "$defs", "definitions", "title"];
 
 /// These change the meaning of the keywords around them, so the schema is shown as it is.
-const INEXPRESSIBLE: &[&str] =
-    &["$id", "$dynamicRef", "$recursiveRef", "unevaluatedProperties", "unevaluatedItems"];
+const INEXPRESSIBLE: &[&str] = &[
+    "$id",
+    "$dynamicRef",
+    "$recursiveRef",
+    "patternProperties",
+    "unevaluatedProperties",
+    "unevaluatedItems",
+];
 
 /// The arguments that `schema` describes, as a type where that loses nothing, else as JSON.
 pub fn signature(schema: Raw<'_>) -> String {
@@ -162,10 +168,8 @@ impl<'a> Writer<'a> {
             members.push(self.member(name, required.contains(name), property, depth)?);
         }
 
-        let has_patterns = schema.get("patternProperties").is_some();
-        let others = schema.take("additionalProperties", |others| {
-            (!has_patterns && is_schema(others)).then_some(others)
-        });
+        let others =
+            schema.take("additionalProperties", |others| is_schema(others).then_some(others));
         let mut strict = "";
         match others.map(|others| self.schema(others, depth + 1)) {
             Some(None) => return None,
