@@ -4,7 +4,8 @@ use wildmatch::WildMatch;
 use crate::Error;
 use crate::document::Node;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// Strictest first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Permission {
     Deny,
     Ask,
@@ -54,7 +55,7 @@ impl Permissions {
         }
     }
 
-    /// Adds to the rules: a second file cannot drop the first one's.
+    /// Adds to the rules: a second file cannot drop the first one's, or loosen its default.
     pub(crate) fn read(&mut self, node: Node<'_>) -> Result<(), Error> {
         for member in node.members()? {
             let rules = match member.key {
@@ -62,12 +63,13 @@ impl Permissions {
                 "ask" => &mut self.ask,
                 "allow" => &mut self.allow,
                 "default" => {
-                    self.default = match member.string()? {
+                    let default = match member.string()? {
                         "deny" => Permission::Deny,
                         "ask" => Permission::Ask,
                         "allow" => Permission::Allow,
                         _ => return Err(member.wrong_type("allow, ask or deny", r#""ask""#)),
                     };
+                    self.default = self.default.min(default);
                     continue;
                 }
                 _ => return Err(member.unknown(&["deny", "ask", "allow", "default"])),

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use tokio::time::{Instant, timeout};
 use toolscout_config::{Permission, ToolName};
-use toolscout_json::{Object, ObjectWriter, Raw, array};
+use toolscout_json::{Object, ObjectWriter, Raw, array, nests_deeper_than};
 use toolscout_mcp::{ProgressSink, RequestError, RpcError};
 use toolscout_search::{Answer, CALL_READ_TOOL, CALL_TOOL, Entry, Resolution, tidy, unresolved};
 
@@ -88,9 +88,12 @@ impl Engine {
         let decoded = call.arguments.and_then(Raw::as_str);
         let arguments = match decoded.as_deref().map(str::trim) {
             Some("") => Raw::EMPTY_OBJECT,
-            Some(text) => Raw::parse(text).map_err(|error| {
-                with_signature(entry, &format!("The arguments are no valid JSON: {error}."))
-            })?,
+            Some(text) => {
+                self.check_nesting(text)?;
+                Raw::parse(text).map_err(|error| {
+                    with_signature(entry, &format!("The arguments are no valid JSON: {error}."))
+                })?
+            }
             None => {
                 call.arguments.filter(|arguments| !arguments.is_null()).unwrap_or(Raw::EMPTY_OBJECT)
             }
@@ -113,6 +116,7 @@ impl Engine {
         let params = ObjectWriter::new().string("name", tool).raw("arguments", arguments);
         let params = params.members(&call.params, &["name", "arguments", "_meta"]);
         let meta = call.params.object("_meta").unwrap_or_default();
+        tracing::debug!("calling {}", entry.name());
         let pending = lease.for_call().relay("tools/call", params, &meta, call.progress);
         let answer = match upstream.config().call_timeout.or(self.config.startup.call_timeout) {
             Some(limit) => timeout(limit, pending).await.unwrap_or_else(|_| {
@@ -124,6 +128,17 @@ impl Engine {
         };
         drop(lease);
         relayed(answer, entry, arguments).await
+    }
+
+    /// For JSON that came inside a string, which the check of its message could not see.
+    pub fn check_nesting(&self, json: &str) -> Result<(), CallError> {
+        let limit = self.config.settings.limits.nesting;
+        if nests_deeper_than(json, limit) {
+            return Err(CallError::Failed(format!(
+                "The call was not run: its arguments nest deeper than {limit} levels (limits.nesting)."
+            )));
+        }
+        Ok(())
     }
 
     /// The one place that decides whether a call may go to its server.

@@ -8,6 +8,9 @@ use toolscout_servers::Upstream;
 
 use crate::Engine;
 
+/// For waits that end by an event alone.
+const RECHECK: Duration = Duration::from_secs(3600);
+
 impl Engine {
     fn due_since(&self, matters: impl Fn(&Upstream) -> bool) -> impl Iterator<Item = Instant> {
         let servers = self.pool.servers().iter();
@@ -35,9 +38,16 @@ impl Engine {
 
     /// Waits until every server has given a list or failed.
     pub async fn settle(&self) {
-        const RECHECK: Duration = Duration::from_secs(3600);
         let is_due = |server: &Upstream| server.status().listed.is_none();
         self.pool.wait(|| self.due_since(is_due).next().map(|_| Instant::now() + RECHECK)).await;
+    }
+
+    /// Like [`settle`](Self::settle), and for prompts and resources too.
+    pub async fn settle_all_lists(&self) {
+        self.settle().await;
+        let is_unfinished =
+            || self.pool.servers().iter().any(|server| server.has_unfinished_lists());
+        self.pool.wait(|| is_unfinished().then(|| Instant::now() + RECHECK)).await;
     }
 
     /// Whether to defer tools, or `None` while that depends on servers that have not answered.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use toolscout_engine::{Call, CallError, CallResult};
 use toolscout_json::{Object, ObjectWriter, Raw};
 use toolscout_mcp::{Era, ProgressSink, RpcError, era, message};
-use toolscout_search::{CALL_READ_TOOL, CALL_TOOL, SEARCH_TOOLS};
+use toolscout_search::{CALL_READ_TOOL, CALL_TOOL, Form, SEARCH_TOOLS};
 
 use crate::Gateway;
 use crate::client::Client;
@@ -47,6 +47,9 @@ impl Gateway {
 
     async fn call_fixed(&self, call: Call<'_>) -> Result<CallResult, CallError> {
         let decoded = call.arguments.and_then(Raw::as_str);
+        if let Some(text) = &decoded {
+            self.engine.check_nesting(text)?;
+        }
         let input = decoded.as_deref().or(call.arguments.map(Raw::text));
         let input = input.and_then(|input| Object::parse(input).ok()).unwrap_or_default();
         let usage = |text: &str| CallError::Failed(format!("{} {text}", call.name));
@@ -55,7 +58,8 @@ impl Gateway {
                 .str("query")
                 .ok_or_else(|| usage(r#"needs a string: {"query": "what you need to do"}"#))?;
             let found = self.engine.search(&query, max_results(&input)).await;
-            return Ok(CallResult::text(&found.answer().render(), false));
+            let is_invalid = matches!(found.results.form, Form::Invalid(_));
+            return Ok(CallResult::text(&found.answer().render(), is_invalid));
         }
         let shape = r#"takes {"name": "server__tool", "arguments": {...}}"#;
         let name = input.str("name").ok_or_else(|| usage(shape))?;

@@ -27,6 +27,8 @@ mod process;
 mod signal;
 mod supervisor;
 mod upstream;
+#[cfg(unix)]
+mod warden;
 
 pub use pool::Pool;
 pub use upstream::{Lease, Status, Upstream};

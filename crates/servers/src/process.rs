@@ -12,7 +12,7 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use toolscout_config::{Config, Launch, ServerConfig};
-use toolscout_mcp::{Connection, Frame, Frames, Outbox};
+use toolscout_mcp::{Connection, Frame, Frames, Message, Outbox};
 use toolscout_search::tidy;
 
 use crate::signal::Family;
@@ -28,6 +28,7 @@ const KEPT_STDERR_LINES: usize = 8;
 const LOGGED_LINE_CHARS: usize = 300;
 const MAX_STDERR_LINE_BYTES: usize = 64 << 10;
 const NOISE_WARNINGS: usize = 10;
+const MESSAGE_STARTS_TRIED: usize = 16;
 
 pub(crate) struct Process {
     pub connection: Arc<Connection>,
@@ -93,6 +94,7 @@ impl Process {
             )),
             tokio::spawn(read_stderr(errors, stderr.clone(), server.clone(), stderr_ended.clone())),
         ];
+        tracing::debug!("{}: started", server.name);
         let (family, _pumps) = (Family::of(&child), pumps.map(AbortOnDropHandle::new));
         Ok(Self { connection, output_ended, child, family, stderr, stderr_ended, _pumps })
     }
@@ -177,17 +179,26 @@ async fn read_messages(
                 continue;
             }
         };
-        if !connection.receive(&line) {
+        if let Some(skipped) = receive(&connection, &line) {
             noise += 1;
             if noise <= NOISE_WARNINGS {
-                tracing::warn!(
-                    "{}: skipped noise on stdout: {}",
-                    server.name,
-                    quotable(&line, &server)
-                );
+                let skipped = quotable(skipped, &server);
+                tracing::warn!("{}: skipped noise on stdout: {skipped}", server.name);
             }
         }
     }
+}
+
+/// Returns what was noise. A print with no line break of its own runs into the message after it.
+fn receive<'a>(connection: &Connection, line: &'a str) -> Option<&'a str> {
+    if line.starts_with('{') && connection.receive(line) {
+        return None;
+    }
+    let mut starts =
+        line.match_indices("{\"").map(|(at, _)| at).filter(|&at| at > 0).take(MESSAGE_STARTS_TRIED);
+    let start =
+        starts.find(|&at| Message::parse(&line[at..]).is_ok() && connection.receive(&line[at..]));
+    Some(&line[..start.unwrap_or(line.len())])
 }
 
 async fn read_stderr(

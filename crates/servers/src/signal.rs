@@ -3,10 +3,10 @@
 
 use tokio::process::{Child, Command};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 pub(crate) struct Family {
     #[cfg(unix)]
-    group: Option<rustix::process::Pid>,
+    group: Option<crate::warden::Ward>,
 }
 
 #[cfg(unix)]
@@ -16,26 +16,29 @@ impl Family {
     }
 
     pub fn of(child: &Child) -> Self {
-        Self {
-            group: child.id().and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?)),
-        }
+        let id = child.id().and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?));
+        Self { group: id.map(crate::warden::Ward::new) }
     }
 
     /// Asks all members to end. Returns whether there were any.
-    pub fn terminate(self) -> bool {
+    pub fn terminate(&self) -> bool {
         self.send(rustix::process::Signal::TERM)
     }
 
-    pub fn kill(self) {
+    pub fn kill(&self) {
         self.send(rustix::process::Signal::KILL);
     }
 
-    pub fn is_alive(self) -> bool {
-        self.group.is_some_and(|group| rustix::process::test_kill_process_group(group).is_ok())
+    pub fn is_alive(&self) -> bool {
+        self.group
+            .as_ref()
+            .is_some_and(|group| rustix::process::test_kill_process_group(group.0).is_ok())
     }
 
-    fn send(self, signal: rustix::process::Signal) -> bool {
-        self.group.is_some_and(|group| rustix::process::kill_process_group(group, signal).is_ok())
+    fn send(&self, signal: rustix::process::Signal) -> bool {
+        self.group
+            .as_ref()
+            .is_some_and(|group| rustix::process::kill_process_group(group.0, signal).is_ok())
     }
 }
 
@@ -48,13 +51,13 @@ impl Family {
         Self {}
     }
 
-    pub fn terminate(self) -> bool {
+    pub fn terminate(&self) -> bool {
         false
     }
 
-    pub fn kill(self) {}
+    pub fn kill(&self) {}
 
-    pub fn is_alive(self) -> bool {
+    pub fn is_alive(&self) -> bool {
         false
     }
 }

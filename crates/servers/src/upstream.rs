@@ -35,6 +35,8 @@ pub(crate) struct State {
     /// Someone waits for a start. The supervisor clears it when an attempt has ended.
     pub is_wanted: bool,
     pub leases: usize,
+    /// How many requests for the lists besides tools are on their way.
+    pub unfinished_lists: usize,
     /// When this process's last call ended, if it has had one.
     pub last_call: Option<Instant>,
 }
@@ -67,6 +69,7 @@ impl Upstream {
             error,
             is_wanted: false,
             leases: 0,
+            unfinished_lists: 0,
             last_call: None,
         };
         Self {
@@ -107,6 +110,11 @@ impl Upstream {
     /// Since when a list that is worth waiting for has been on its way.
     pub fn list_due_since(&self) -> Option<Instant> {
         self.state().list_due_since
+    }
+
+    /// Whether its prompts or resources are still on their way.
+    pub fn has_unfinished_lists(&self) -> bool {
+        self.state().unfinished_lists > 0
     }
 
     /// Whether its last start failed, in this process or another.
@@ -209,5 +217,22 @@ impl Drop for Hold<'_> {
         if may_stop && state.leases == 0 {
             self.upstream.nudge.notify_one();
         }
+    }
+}
+
+/// Counts as an unfinished list until it is dropped.
+pub(crate) struct Unfinished(Arc<Upstream>);
+
+impl Unfinished {
+    pub fn new(upstream: &Arc<Upstream>) -> Self {
+        upstream.state().unfinished_lists += 1;
+        Self(upstream.clone())
+    }
+}
+
+impl Drop for Unfinished {
+    fn drop(&mut self) {
+        self.0.update(|state| state.unfinished_lists -= 1);
+        self.0.nudge.notify_one();
     }
 }

@@ -44,7 +44,7 @@ impl Status {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
         let outcome = self.config.load()?.run(ExitCode::FAILURE, async |engine| {
             retry_failed(engine).await;
-            engine.settle().await;
+            engine.settle_all_lists().await;
             let report = Report { servers: rows(engine) };
             if self.json {
                 print_json(&serde_json::to_string(&report)?)?;

@@ -108,7 +108,7 @@ impl Answer<'_> {
     fn hits(&self, most: usize, room: usize, chars: usize) -> (String, Vec<ToolId>) {
         let shown = match self.results.quality {
             Match::Good => most.saturating_add(Self::RUNNERS_UP),
-            _ => self.max_results.max(most + WEAK_RUNNERS_UP),
+            _ => self.max_results.max(most.saturating_add(WEAK_RUNNERS_UP)),
         };
         let hits = &self.results.hits[..shown.min(self.results.hits.len())];
         let lines: Vec<_> = hits.iter().map(|hit| runner_up(&self.catalog[hit.tool])).collect();

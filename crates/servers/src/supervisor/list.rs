@@ -9,6 +9,7 @@ use toolscout_mcp::ListError;
 
 use super::{Started, Supervisor, write_cache};
 use crate::listing::{Listing, list_others, list_tools};
+use crate::upstream::Unfinished;
 
 const RELIST_GAP: Duration = Duration::from_millis(50);
 
@@ -28,6 +29,8 @@ impl Supervisor {
         // Stored first: whoever has seen the tools may rely on the cache being warm.
         let stored = listing.clone();
         write_cache(&upstream, move |cache| cache.store(&stored)).await;
+        // Slow prompts or resources must not keep the tools waiting, but do keep the server running.
+        let unfinished = Unfinished::new(&upstream);
         self.publish(listing.clone());
 
         let (connection, greeting) = (started.connection.clone(), started.greeting.clone());
@@ -41,6 +44,7 @@ impl Supervisor {
                 write_cache(&upstream, move |cache| cache.store(&Listing { others, ..listing }))
                     .await;
             }
+            drop(unfinished);
         })));
         Ok(())
     }

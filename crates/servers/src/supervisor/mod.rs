@@ -75,7 +75,7 @@ impl Supervisor {
             let (stop_at, is_outdated) = {
                 let mut state = upstream.state();
                 let stop_at = match state.last_call {
-                    _ if state.leases > 0 => None,
+                    _ if state.leases + state.unfinished_lists > 0 => None,
                     Some(last_call) => {
                         upstream.config.idle_timeout.and_then(|idle| last_call.checked_add(idle))
                     }
@@ -129,6 +129,11 @@ impl Supervisor {
             timeout(OTHER_LISTS_GRACE, other_lists).await.ok();
         }
         if let Some(process) = &mut self.process {
+            tracing::debug!(
+                "{}: stopping: {}",
+                self.upstream.config.name,
+                self.upstream.config.secrets.redact(reason)
+            );
             process.stop(reason).await;
         }
         self.process = None;
