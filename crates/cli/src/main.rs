@@ -2,8 +2,10 @@
 
 mod commands;
 mod output;
+mod progress;
 mod signals;
 mod sources;
+mod tokens;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use comfy_table::{ContentArrangement, Table, presets};
 use toolscout_search::tidy;
 
 pub fn print_text(text: &str) -> io::Result<()> {
@@ -17,4 +18,15 @@ pub fn print_json(json: &str) -> io::Result<()> {
 
 pub fn complain(text: &str) {
     writeln!(io::stderr(), "{}", tidy::visible(text)).ok();
+}
+
+/// Columns without rules, wrapped to the terminal.
+pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
+    table.set_header(header).add_rows(rows);
+    table.column_iter_mut().for_each(|column| {
+        column.set_padding((0, 2));
+    });
+    table.trim_fmt()
 }

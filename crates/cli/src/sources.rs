@@ -17,6 +17,9 @@ pub struct ConfigFlags {
     /// A config file such as .mcp.json; may be repeated [default: your own toolscout config]
     #[arg(long, short, value_name = "FILE")]
     config: Vec<PathBuf>,
+    /// What searches by meaning: english, multilingual, none, a hub name or a folder
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
 }
 
 #[derive(Args)]
@@ -50,7 +53,8 @@ impl ConfigFlags {
             }
             paths.push(folders.config_file.clone());
         }
-        let config = Config::load(&paths, &environment)?;
+        let mut config = Config::load(&paths, &environment)?;
+        self.model.iter().for_each(|name| config.settings.set_model(name));
         let catalog = catalog.unwrap_or_default();
         let limit = config.settings.limits.tools;
         if catalog.iter().map(|server| server.tools.len()).sum::<usize>() > limit {

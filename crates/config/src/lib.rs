@@ -31,5 +31,5 @@ pub use folders::Folders;
 pub use permissions::{Permission, Permissions, ToolName};
 pub use secrets::Secrets;
 pub use server::{Launch, ServerConfig};
-pub use settings::{Limits, Settings};
+pub use settings::{DEFAULT_MODEL, Limits, Settings};
 pub use startup::Startup;

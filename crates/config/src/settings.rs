@@ -9,11 +9,14 @@ use crate::{Error, Permission, Permissions, ToolName};
 /// The format of the `toolscout` key that this release reads.
 const VERSION: usize = 1;
 
+pub const DEFAULT_MODEL: &str = "english";
+
 /// What stands under the `toolscout` key.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     pub tool_search: Deferral,
     pub context_window: usize,
+    /// The encoder's name, or `None` to search by words alone.
     pub model: Option<String>,
     pub overview_tokens: usize,
     pub answer: AnswerBudget,
@@ -45,7 +48,7 @@ impl Default for Settings {
         Self {
             tool_search: Deferral::default(),
             context_window: 200_000,
-            model: None,
+            model: Some(DEFAULT_MODEL.into()),
             overview_tokens: 1000,
             answer: AnswerBudget::default(),
             search_wait: Duration::from_secs(2),
@@ -82,6 +85,10 @@ impl Settings {
             read_only: read_only.unwrap_or(tool.claims_read_only()),
             search_hint,
         }
+    }
+
+    pub fn set_model(&mut self, name: &str) {
+        self.model = (name != "none").then(|| name.to_owned());
     }
 
     /// Whether a `tools` entry may keep one of `server`'s tools loaded.
@@ -121,7 +128,7 @@ impl Settings {
                     })?;
                 }
                 "contextWindow" => self.context_window = member.count()?,
-                "model" => self.model = Some(member.string()?.to_owned()),
+                "model" => self.set_model(member.string()?),
                 "overviewTokens" => self.overview_tokens = member.count()?,
                 "answerTokens" => self.answer.tokens = member.count()?,
                 "descriptionChars" => self.answer.description_chars = member.count()?,

@@ -1,14 +1,19 @@
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use tokio::sync::watch;
 use toolscout_config::{Config, ToolName};
 use toolscout_search::{Catalog, Index, Outage, OutageKind, Server};
 use toolscout_servers::{Pool, Upstream};
 
+use crate::meaning::{Meaning, Readiness};
+
 pub struct Engine {
     pub(crate) config: Arc<Config>,
     pub(crate) pool: Pool,
+    /// `None` if search is to be by words alone.
+    pub(crate) meaning: Option<Arc<Meaning>>,
     /// Tools that can be searched but have no server behind them.
     fixed: Vec<Arc<Server>>,
     positions: HashMap<String, usize>,
@@ -18,6 +23,7 @@ pub struct Engine {
 /// The tools that were known at one moment.
 pub struct Snapshot {
     pub index: Index,
+    pub(crate) readiness: OnceLock<watch::Receiver<Readiness>>,
     /// Servers left out because the catalog was full.
     left_out: Vec<Outage>,
     list_version: u64,
@@ -37,7 +43,8 @@ impl Engine {
         let names = pool.servers().iter().map(|server| server.config().name.clone());
         let positions: HashMap<_, _> = names.zip(0..).collect();
         fixed.retain(|server| !positions.contains_key(&server.name));
-        Arc::new(Self { config, pool, fixed, positions, snapshot: Mutex::default() })
+        let meaning = Meaning::new(&config, cache_folder);
+        Arc::new(Self { config, pool, meaning, fixed, positions, snapshot: Mutex::default() })
     }
 
     pub fn config(&self) -> &Config {
@@ -92,7 +99,12 @@ impl Engine {
                 server_loads,
             )
         });
-        Snapshot { index: Index::new(Arc::new(catalog)), left_out, list_version }
+        Snapshot {
+            index: Index::new(Arc::new(catalog)),
+            readiness: OnceLock::new(),
+            left_out,
+            list_version,
+        }
     }
 
     /// The servers that have failed, or have yet to give a list.

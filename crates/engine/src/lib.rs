@@ -11,7 +11,8 @@
 //! # tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
 //! let tools = r#"[{"name": "get_weather", "description": "The forecast for a city"}]"#;
 //! let fixed = toolscout_search::catalog_file::read(tools, |_, _| {})?;
-//! let config = Config::parse(&[], &Environment::default())?;
+//! let mut config = Config::parse(&[], &Environment::default())?;
+//! config.settings.set_model("none");
 //! let engine = Engine::start(config, "cache".as_ref(), fixed);
 //! assert!(engine.search("forecast", 5).await.answer().render().contains("get_weather"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -21,10 +22,13 @@
 mod call;
 mod diagnosis;
 mod engine;
+mod meaning;
 mod resolve;
 mod search;
 mod waits;
 
 pub use call::{Call, CallError, CallResult};
 pub use engine::{Engine, Snapshot};
+pub use meaning::Readiness;
 pub use search::Found;
+pub use toolscout_encoder::Pace;

@@ -1,9 +1,10 @@
 use std::sync::Arc;
 
+use tokio::sync::{oneshot, watch};
 use tokio::time::Instant;
-use toolscout_search::{Answer, AnswerBudget, Match, Outage, OutageKind, Query, Results};
+use toolscout_search::{Answer, AnswerBudget, Form, Match, Outage, OutageKind, Query, Results};
 
-use crate::{Engine, Snapshot};
+use crate::{Engine, Pace, Readiness, Snapshot};
 
 /// What a search found, and all that its answer needs.
 pub struct Found {
@@ -56,20 +57,60 @@ impl Engine {
         let outages = self.outages();
         let snapshot = self.snapshot();
         let limit = max_results.saturating_add(Answer::RUNNERS_UP);
-        // A ranked search takes microseconds. Anything slower must not hold up relayed calls.
-        let results = if snapshot.index.is_prepared() && matches!(*query, Query::Ranked { .. }) {
-            snapshot.index.search(&query, limit)
-        } else {
+        let is_ranked = matches!(*query, Query::Ranked { .. });
+        if is_ranked && self.meaning.is_some() && !snapshot.index.is_hybrid() {
+            let mut readiness = self.readiness(&snapshot, Pace::Background);
+            readiness.wait_for(|readiness| *readiness != Readiness::Checking).await.ok();
+        }
+        let model = self.meaning.as_ref().and_then(|meaning| meaning.model.get());
+        let search = {
             let snapshot = snapshot.clone();
-            off_thread(move || snapshot.index.search(&query, limit)).await
+            move || snapshot.index.search(&query, limit)
+        };
+        // A lexical search takes microseconds. Anything slower must not hold up relayed calls.
+        let results = match model.filter(|_| is_ranked && snapshot.index.is_hybrid()) {
+            Some(model) => {
+                let (answer, answered) = oneshot::channel();
+                model.spawn(move || drop(answer.send(search())));
+                let failed = |_| Results {
+                    form: Form::Invalid("The search failed inside toolscout.".into()),
+                    ..Results::default()
+                };
+                answered.await.unwrap_or_else(failed)
+            }
+            None if is_ranked && snapshot.index.is_prepared() => search(),
+            None => off_thread(search).await,
         };
         Found { snapshot, results, outages, max_results, budget: self.config.settings.answer }
     }
 
-    /// Builds the index in the background, while the model is still thinking.
-    pub fn prepare(&self) {
-        let snapshot = self.snapshot();
-        tokio::task::spawn_blocking(move || snapshot.index.prepare());
+    /// How far `snapshot` is from searching by meaning. Asking first starts the work, at `pace`.
+    pub fn readiness(&self, snapshot: &Arc<Snapshot>, pace: Pace) -> watch::Receiver<Readiness> {
+        let start = || match &self.meaning {
+            Some(meaning) if !snapshot.catalog().entries().is_empty() => {
+                meaning.start(snapshot, pace)
+            }
+            _ => watch::channel(Readiness::Lexical(None)).1,
+        };
+        snapshot.readiness.get_or_init(start).clone()
+    }
+
+    /// Whether the model is on this machine and ready for use. Nothing is fetched.
+    pub fn has_model(&self) -> Result<bool, String> {
+        self.meaning
+            .as_ref()
+            .map_or(Ok(false), |meaning| meaning.check().map_err(|error| error.to_string()))
+    }
+
+    /// Builds the index once the servers have answered, while the model is still thinking.
+    pub fn prepare(self: &Arc<Self>) {
+        let engine = self.clone();
+        tokio::spawn(async move {
+            engine.wait_briefly(engine.config.settings.search_wait.saturating_mul(2)).await;
+            let snapshot = engine.snapshot();
+            engine.readiness(&snapshot, Pace::Background);
+            off_thread(move || snapshot.index.prepare()).await;
+        });
     }
 }
 

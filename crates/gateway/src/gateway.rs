@@ -51,7 +51,7 @@ impl Gateway {
     pub(crate) async fn tools(&self) -> String {
         let layout = self.layout.get_or_init(|| async {
             let defers = self.engine.decide_deferral().await;
-            if defers && self.engine.outages().is_empty() {
+            if defers {
                 self.engine.prepare();
             }
             // Only a search can tell the model of a server that is late or down.

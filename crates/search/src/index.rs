@@ -1,28 +1,33 @@
 use std::sync::{Arc, OnceLock};
 
+use crate::meaning::{self, Meaning};
 use crate::pattern::{self, Pattern};
 use crate::query::MAX_SELECTED;
-use crate::rank::best;
-use crate::rank::bm25::Bm25;
 use crate::rank::fields::{Field, each_text};
+use crate::rank::{Ranker, best};
 use crate::text::fold;
 use crate::text::language::CatalogLanguage;
-use crate::{Catalog, Entry, Form, Hit, Match, Query, Resolution, Results, ToolId};
-
-/// A best hit that scores less, after the discount for words no tool has, is a weak match.
-const GOOD_SCORE: f32 = 0.2;
+use crate::{
+    Catalog, Encoder, Entry, Form, Hit, Match, Query, Resolution, Results, ToolId, Vectors,
+};
 
 /// Answers queries over one catalog. What ranking needs is built on first use.
 #[derive(Debug)]
 pub struct Index {
     catalog: Arc<Catalog>,
-    bm25: OnceLock<Bm25>,
+    ranker: OnceLock<Ranker>,
+    meaning: OnceLock<Meaning>,
     language: OnceLock<Option<CatalogLanguage>>,
 }
 
 impl Index {
     pub fn new(catalog: Arc<Catalog>) -> Self {
-        Self { catalog, bm25: OnceLock::new(), language: OnceLock::new() }
+        Self {
+            catalog,
+            ranker: OnceLock::new(),
+            meaning: OnceLock::new(),
+            language: OnceLock::new(),
+        }
     }
 
     pub fn catalog(&self) -> &Catalog {
@@ -31,7 +36,7 @@ impl Index {
 
     /// Does now what the first ranked search would otherwise wait for.
     pub fn prepare(&self) {
-        self.bm25();
+        self.ranker();
         self.language();
     }
 
@@ -39,8 +44,24 @@ impl Index {
         self.language.get().is_some()
     }
 
-    fn bm25(&self) -> &Bm25 {
-        self.bm25.get_or_init(|| Bm25::new(&self.catalog))
+    /// The texts whose vectors [`add_meaning`](Self::add_meaning) takes.
+    pub fn texts_for(&self, encoder: &dyn Encoder) -> Vec<String> {
+        meaning::texts(&self.catalog, &self.ranker().bm25, encoder.is_multilingual())
+    }
+
+    /// Makes every later search hybrid. `vectors` are of length 1, one for each of the texts.
+    pub fn add_meaning(&self, encoder: Arc<dyn Encoder>, vectors: Vectors) {
+        if let Some(meaning) = Meaning::new(&self.catalog, &self.ranker().bm25, encoder, vectors) {
+            self.meaning.set(meaning).ok();
+        }
+    }
+
+    pub fn is_hybrid(&self) -> bool {
+        self.meaning.get().is_some()
+    }
+
+    fn ranker(&self) -> &Ranker {
+        self.ranker.get_or_init(|| Ranker::new(&self.catalog))
     }
 
     fn language(&self) -> Option<&CatalogLanguage> {
@@ -110,40 +131,51 @@ impl Index {
         }
         let quality = if matches.is_empty() { Match::None } else { Match::Good };
         let form = Form::Matched(matches.len());
-        Ok(Results { form, quality, hits: best(matches.into_iter(), limit), retry_in: None })
+        let hits = best(matches.into_iter(), limit, 0.0)
+            .into_iter()
+            .map(|(id, score)| Hit::unranked(id, score));
+        Ok(Results { form, quality, hits: hits.collect(), ..Results::default() })
     }
 
     fn rank(&self, text: &str, among: Option<&[ToolId]>, limit: usize) -> Results {
         if text.is_empty() {
             return invalid("The query is empty. Say in a few words what you need to do.".into());
         }
-        let mut scores = self.bm25().score(text);
-        let named = self.named_in(text);
-        // Tools that share a name keep their order by the rest of the text.
-        for (position, ids) in named.iter().enumerate() {
-            for &id in ids {
-                if scores.by_tool[id] < 1.0 {
-                    scores.by_tool[id] += (named.len() - position) as f32 + 1e-3;
-                }
+        let (ranker, meaning) = (self.ranker(), self.meaning.get());
+        let mut ranking = ranker.rank(text, among, limit, meaning);
+        let mut named = Vec::new();
+        for mut ids in self.named_in(text) {
+            ids.retain(|id| among.is_none_or(|tools| tools.contains(id)) && !named.contains(id));
+            // Tools that share a name are told apart by the rest of the text.
+            if ids.len() > 1 {
+                ids = ranker
+                    .rank(text, Some(&ids), ids.len(), None)
+                    .hits
+                    .iter()
+                    .map(|hit| hit.tool)
+                    .collect();
             }
+            named.extend(ids);
         }
-        let limit = limit.max(named.len());
-        let mut hits = match among {
-            // A tool that passes the filter is a hit even if it has none of the other words.
-            Some(tools) => best(tools.iter().map(|&id| (id, scores.by_tool[id] + 1e-3)), limit),
-            None => best(scores.by_tool.iter().copied().enumerate(), limit),
+        if !named.is_empty() {
+            ranking.hits.retain(|hit| !named.contains(&hit.tool));
+            ranking.hits.splice(..0, named.iter().map(|&id| Hit::unranked(id, 1.0)));
+            ranking.hits.truncate(limit.max(named.len().min(MAX_SELECTED)));
+            ranking.quality = Match::Good;
+        }
+        let is_foreign = |language: &&CatalogLanguage| {
+            language.differs_from(text, ranking.confidence.unknown_share >= 0.5)
         };
-        let quality = match hits.first() {
-            None => Match::None,
-            Some(hit) if hit.score > 1.0 => Match::Good,
-            Some(hit) if hit.score * (1.0 - scores.unknown_share) >= GOOD_SCORE => Match::Good,
-            Some(_) => Match::Weak,
-        };
-        hits.iter_mut().for_each(|hit| hit.score = hit.score.min(1.0));
-        let retry_in = self
-            .language()
-            .filter(|language| language.differs_from(text, scores.unknown_share >= 0.5));
-        Results { form: Form::Ranked, quality, hits, retry_in: retry_in.map(CatalogLanguage::name) }
+        Results {
+            form: Form::Ranked,
+            named: named.len(),
+            quality: ranking.quality,
+            retry_in: self.language().filter(is_foreign).map(CatalogLanguage::name),
+            hits: ranking.hits,
+            is_hybrid: ranking.is_hybrid,
+            read_as: ranking.read_as,
+            confidence: ranking.confidence,
+        }
     }
 
     /// For each exact name in `text`, in its order, the tools that have it.
@@ -176,8 +208,8 @@ fn invalid(reason: String) -> Results {
 
 fn certain(form: Form, tools: Vec<ToolId>) -> Results {
     let quality = if tools.is_empty() { Match::None } else { Match::Good };
-    let hits = tools.into_iter().map(|tool| Hit { tool, score: 1.0 }).collect();
-    Results { form, quality, hits, retry_in: None }
+    let hits = tools.into_iter().map(|tool| Hit::unranked(tool, 1.0)).collect();
+    Results { form, quality, hits, ..Results::default() }
 }
 
 /// A score for the most telling field of `entry` that `pattern` matches.
@@ -185,7 +217,7 @@ fn best_field(pattern: &Pattern, entry: &Entry) -> Result<Option<f32>, pattern::
     let mut best = pattern.is_match(entry.name()).map(|matches| matches.then_some(1.0));
     each_text(entry, |field, text| {
         // Fields come in falling order of worth, so the first match is the best.
-        if let Ok(None) = best {
+        if matches!(best, Ok(None)) && field < Field::Choice {
             let score = 1.0 - field as usize as f32 / Field::COUNT as f32;
             best = pattern
                 .check_time()

@@ -2,7 +2,8 @@
 //!
 //! A [`Catalog`] is an immutable set of [`Server`]s and their [`Tool`]s, each under one portable
 //! name. An [`Index`] over it answers a [`Query`] with [`Results`], and an [`Answer`] turns those
-//! into compact text within a token budget.
+//! into compact text within a token budget. Ranking is lexical until the index is given an
+//! [`Encoder`].
 //!
 //! ```
 //! use toolscout_search::{Catalog, Index, Query, catalog_file};
@@ -20,6 +21,7 @@
 mod catalog;
 mod deferral;
 mod index;
+mod meaning;
 mod pattern;
 mod query;
 mod rank;
@@ -33,7 +35,10 @@ pub use catalog::{
 };
 pub use deferral::{Deferral, InvalidDeferral};
 pub use index::Index;
+pub use meaning::{Encoder, Reading, Table, Vectors};
 pub use query::Query;
+pub use rank::Confidence;
+pub use rank::signals::Signals;
 pub use render::{
     Answer, AnswerBudget, CALL_READ_TOOL, CALL_TOOL, Outage, OutageKind, SEARCH_TOOLS, definition,
     estimate_tokens, overview, signature, unresolved,

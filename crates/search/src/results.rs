@@ -1,4 +1,4 @@
-use crate::{Resolution, ToolId};
+use crate::{Confidence, Resolution, Signals, ToolId};
 
 /// How far the best hit can be trusted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,6 +24,14 @@ pub struct Hit {
     pub tool: ToolId,
     /// From 0 to 1. It orders the hits of one query, and means nothing across queries.
     pub score: f32,
+    /// Why a ranked search gave it that score.
+    pub signals: Signals,
+}
+
+impl Hit {
+    pub(crate) fn unranked(tool: ToolId, score: f32) -> Self {
+        Self { tool, score, signals: Signals::default() }
+    }
 }
 
 /// What kind of answer a query calls for.
@@ -51,4 +59,11 @@ pub struct Results {
     pub hits: Vec<Hit>,
     /// The catalog's language, if the query seems to be in another.
     pub retry_in: Option<&'static str>,
+    /// How many of the first hits the query names exactly.
+    pub named: usize,
+    /// Whether an encoder had a part in the ranking.
+    pub is_hybrid: bool,
+    /// A ranked query with its abbreviations spelled out and its slips mended.
+    pub read_as: String,
+    pub confidence: Confidence,
 }

@@ -1,5 +1,7 @@
 mod call;
 mod catalog;
+mod eval;
+mod model;
 mod search;
 mod serve;
 mod status;
@@ -13,6 +15,9 @@ pub enum Command {
     Call(call::Call),
     Status(status::Status),
     Catalog(catalog::Catalog),
+    Eval(eval::Eval),
+    #[command(subcommand)]
+    Model(model::Model),
 }
 
 impl Command {
@@ -23,6 +28,8 @@ impl Command {
             Self::Call(command) => command.run().await,
             Self::Status(command) => command.run().await,
             Self::Catalog(command) => command.run().await,
+            Self::Eval(command) => command.run().await,
+            Self::Model(command) => command.run().await,
         }
     }
 }

@@ -1,12 +1,14 @@
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 use serde::Serialize;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use toolscout_engine::{Engine, Found};
-use toolscout_search::Form;
+use toolscout_search::{Form, Hit, tidy};
 
-use crate::output::{print_json, print_text};
+use crate::output::{print_json, print_text, table};
+use crate::progress::get_ready;
 use crate::sources::ToolFlags;
 
 /// Show what the model would get for a query
@@ -22,6 +24,9 @@ pub struct Search {
     /// How many hits to show in full
     #[arg(long, short = 'n', value_name = "N", default_value = "5")]
     limit: NonZeroUsize,
+    /// Show how the query was read, and what each hit scored for
+    #[arg(long)]
+    explain: bool,
     /// Print one line of JSON for each query
     #[arg(long)]
     json: bool,
@@ -37,6 +42,33 @@ struct Report<'a> {
     hits: Vec<ReportedHit<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    explain: Option<Explanation<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Explanation<'a> {
+    ranking: &'static str,
+    read_as: &'a str,
+    likeness: f32,
+    closeness: f32,
+    familiarity: f32,
+    unknown_share: f32,
+}
+
+impl<'a> Explanation<'a> {
+    fn of(found: &'a Found) -> Self {
+        let (results, confidence) = (&found.results, found.results.confidence);
+        Self {
+            ranking: if results.is_hybrid { "hybrid" } else { "lexical" },
+            read_as: &results.read_as,
+            likeness: confidence.likeness,
+            closeness: confidence.closeness,
+            familiarity: confidence.familiarity,
+            unknown_share: confidence.unknown_share,
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -45,6 +77,8 @@ struct ReportedHit<'a> {
     server: &'a str,
     tool: &'a str,
     score: f32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    signals: Option<BTreeMap<&'static str, f32>>,
 }
 
 impl Search {
@@ -56,7 +90,7 @@ impl Search {
     }
 
     async fn search_all(&self, engine: &Engine) -> anyhow::Result<ExitCode> {
-        engine.settle().await;
+        get_ready(engine).await;
         if self.query != ["-"] {
             self.search(engine, &self.query.join(" ")).await?;
             return Ok(ExitCode::SUCCESS);
@@ -76,6 +110,8 @@ impl Search {
         let found = engine.search(query, self.limit.get()).await;
         if self.json {
             print_json(&serde_json::to_string(&self.report(query, &found))?)?;
+        } else if self.explain {
+            print_text(&self.explanation(&found))?;
         } else {
             print_text(&found.answer().render())?;
         }
@@ -86,7 +122,7 @@ impl Search {
         let (limit, error) = match &found.results.form {
             Form::Selected(_) | Form::Listed => (usize::MAX, None),
             Form::Invalid(reason) => (0, Some(reason.as_str())),
-            _ => (self.limit.get(), None),
+            _ => (self.limit.get().max(found.results.named), None),
         };
         let hits = found.results.hits.iter().take(limit).map(|hit| {
             let entry = &found.snapshot.catalog()[hit.tool];
@@ -96,8 +132,47 @@ impl Search {
                 server: &entry.server().name,
                 tool: entry.tool().name(),
                 score,
+                signals: self.explain.then(|| hit.signals.iter().collect()),
             }
         });
-        Report { query, r#match: found.results.quality.as_str(), hits: hits.collect(), error }
+        let explain = self.explain.then(|| Explanation::of(found));
+        Report {
+            query,
+            r#match: found.results.quality.as_str(),
+            hits: hits.collect(),
+            error,
+            explain,
+        }
+    }
+
+    fn explanation(&self, found: &Found) -> String {
+        if found.results.form != Form::Ranked {
+            return found.answer().render();
+        }
+        let row = |hit: &Hit| {
+            let mut signals: Vec<_> =
+                hit.signals.iter().filter(|(_, points)| points.abs() >= 0.05).collect();
+            signals.sort_by(|a, b| b.1.total_cmp(&a.1));
+            let reasons: Vec<_> =
+                signals.iter().map(|(name, points)| format!("{name} {points:+.1}")).collect();
+            let reasons =
+                if hit.score == 1.0 { "named in the query".into() } else { reasons.join(", ") };
+            [
+                found.snapshot.catalog()[hit.tool].name().to_owned(),
+                format!("{:.2}", hit.score),
+                reasons,
+            ]
+        };
+        let Explanation { ranking, read_as, unknown_share, .. } = Explanation::of(found);
+        format!(
+            "Read as: {}\nRanking: {ranking}\nMatch: {}; no tool has {:.0}% of its words\n\n{}",
+            tidy::one_line(read_as),
+            found.results.quality.as_str(),
+            100.0 * unknown_share,
+            table(
+                ["TOOL", "SCORE", "POINTS"],
+                found.results.hits.iter().take(self.limit.get()).map(row)
+            ),
+        )
     }
 }

@@ -2,14 +2,13 @@ use std::collections::HashMap;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use comfy_table::{ContentArrangement, Table, presets};
 use serde::Serialize;
 use tokio::task::JoinSet;
-use toolscout_engine::Engine;
+use toolscout_engine::{Engine, Pace, Readiness};
 use toolscout_search::{OutageKind, tidy};
 
 use super::exit_code;
-use crate::output::{print_json, print_text};
+use crate::output::{print_json, print_text, table};
 use crate::sources::ConfigFlags;
 
 /// Show each server's state, tools, list age and last error
@@ -28,6 +27,15 @@ pub struct Status {
 #[derive(Serialize)]
 struct Report {
     servers: Vec<Row>,
+    search: Ranking,
+}
+
+/// What a search would do now.
+#[derive(Serialize)]
+struct Ranking {
+    ranking: &'static str,
+    model: Option<String>,
+    reason: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -45,11 +53,11 @@ impl Status {
         let outcome = self.config.load()?.run(ExitCode::FAILURE, async |engine| {
             retry_failed(engine).await;
             engine.settle_all_lists().await;
-            let report = Report { servers: rows(engine) };
+            let report = Report { servers: rows(engine), search: ranking(engine).await };
             if self.json {
                 print_json(&serde_json::to_string(&report)?)?;
             } else {
-                print_text(&table(&report))?;
+                print_text(&describe(&report))?;
             }
             Ok(exit_code(report.servers.iter().all(|row| row.error.is_none())))
         });
@@ -89,26 +97,47 @@ fn rows(engine: &Engine) -> Vec<Row> {
     engine.config().servers.iter().map(row).collect()
 }
 
-fn table(report: &Report) -> String {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
-    table.set_header(["SERVER", "STATE", "TOOLS", "LISTED", "LAST ERROR"]);
-    for row in &report.servers {
+/// Fetches nothing and waits for no long encoding.
+async fn ranking(engine: &Engine) -> Ranking {
+    let model = engine.config().settings.model.clone();
+    let reason = match (&model, engine.has_model()) {
+        (None, _) => Some("the model is none".into()),
+        (_, Err(why)) => Some(why),
+        (Some(name), Ok(false)) => Some(format!(
+            "the model {name} is not ready; the first search fetches it, as does `toolscout model pull {name}`"
+        )),
+        (_, Ok(true)) => {
+            let mut readiness = engine.readiness(&engine.snapshot(), Pace::Full);
+            match readiness.wait_for(|readiness| *readiness != Readiness::Checking).await.as_deref()
+            {
+                Ok(Readiness::Hybrid) => None,
+                Ok(Readiness::Lexical(why)) => why.clone().or(Some("there are no tools".into())),
+                _ => Some("the tools are not indexed yet; the first search does that".into()),
+            }
+        }
+    };
+    Ranking { ranking: if reason.is_none() { "hybrid" } else { "lexical" }, model, reason }
+}
+
+fn describe(report: &Report) -> String {
+    let rows = report.servers.iter().map(|row| {
         let listed = row.list_age_seconds.map_or("never".into(), |seconds| {
             let age = humantime::format_duration(Duration::from_secs(seconds)).to_string();
             format!("{} ago", age.split(' ').next().unwrap_or_default())
         });
-        let error = row.error.clone().unwrap_or_default();
-        table.add_row([
+        [
             tidy::one_line(&row.name),
             row.state.into(),
             row.tools.to_string(),
             listed,
-            error,
-        ]);
-    }
-    table.column_iter_mut().for_each(|column| {
-        column.set_padding((0, 2));
+            row.error.clone().unwrap_or_default(),
+        ]
     });
-    table.trim_fmt()
+    let Ranking { ranking, model, reason } = &report.search;
+    let detail =
+        reason.clone().unwrap_or_else(|| format!("model {}", model.as_deref().unwrap_or_default()));
+    format!(
+        "{}\n\nSearch is {ranking}: {detail}",
+        table(["SERVER", "STATE", "TOOLS", "LISTED", "LAST ERROR"], rows)
+    )
 }

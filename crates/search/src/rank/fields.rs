@@ -3,11 +3,15 @@
 use toolscout_json::{Object, Raw};
 
 use crate::Entry;
+use crate::text::tidy;
 
 /// Deeper arguments say little about what a tool is for.
 const MAX_SCHEMA_DEPTH: usize = 8;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Instructions open with what a server is for, and go on to how to use it.
+const INSTRUCTIONS_CHARS: usize = 300;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Field {
     Name,
     Server,
@@ -15,10 +19,13 @@ pub(crate) enum Field {
     Description,
     ArgumentName,
     ArgumentDescription,
+    /// A value that an argument's `enum` allows.
+    Choice,
+    Instructions,
 }
 
 impl Field {
-    pub const COUNT: usize = 6;
+    pub const COUNT: usize = 8;
 }
 
 pub(crate) fn each_text(entry: &Entry, mut visit: impl FnMut(Field, &str)) {
@@ -30,6 +37,7 @@ pub(crate) fn each_text(entry: &Entry, mut visit: impl FnMut(Field, &str)) {
     if tool.title() != tool.description() {
         visit(Field::Description, tool.title());
     }
+    visit(Field::Instructions, tidy::cut(&entry.server().instructions, INSTRUCTIONS_CHARS));
     let root = tool.schema().as_object().unwrap_or_default();
     Arguments { root: &root, followed: Vec::new(), visit }.walk(&root, 0);
 }
@@ -52,6 +60,11 @@ impl<'a, F: FnMut(Field, &str)> Arguments<'a, F> {
                     for (name, property) in value.as_object().unwrap_or_default().iter() {
                         (self.visit)(Field::ArgumentName, name);
                         self.descend(property, depth);
+                    }
+                }
+                "enum" => {
+                    for choice in value.as_array().into_iter().flatten().filter_map(Raw::as_str) {
+                        (self.visit)(Field::Choice, &choice);
                     }
                 }
                 "items" | "additionalProperties" => self.descend(value, depth),

@@ -4,6 +4,10 @@ use crate::{Catalog, Entry, Form, Hit, Match, Results, ToolId};
 
 const RUNNER_UP_CHARS: usize = 64;
 const WEAK_RUNNERS_UP: usize = 7;
+const WEAK_DESCRIPTION_CHARS: usize = 200;
+
+/// A weak hit is shown in full only if that is this cheap, since it is likely not to be called.
+const WEAK_HIT_TOKENS: usize = 150;
 const MAX_SERVER_NAMES: usize = 40;
 
 /// Every tool is named under `+server`, unless that would take this many answers' worth of tokens.
@@ -54,10 +58,12 @@ impl Answer<'_> {
         let (body, full) = match self.results.form {
             Form::Listed => (self.names(), Vec::new()),
             Form::Selected(_) => self.hits(usize::MAX, usize::MAX, usize::MAX),
-            _ if self.results.quality == Match::Good => {
-                self.hits(self.max_results, room, self.budget.description_chars)
-            }
-            _ => self.hits(1, room, self.budget.description_chars),
+            _ if self.results.quality == Match::Good => self.hits(
+                self.max_results.max(self.results.named),
+                room,
+                self.budget.description_chars,
+            ),
+            _ => self.hits(1, room, WEAK_DESCRIPTION_CHARS.min(self.budget.description_chars)),
         };
         ([lead, body, outages].concat().trim_end().to_owned(), full)
     }
@@ -78,10 +84,10 @@ impl Answer<'_> {
                 vec![format!("{all} tools match; these are the first {}.", results.hits.len())]
             }
             (_, Match::None) => {
-                vec!["No match. Try other words, or +server to list a server's tools.".into()]
+                vec!["No match: no tool here seems to do this. Try other words once, or +server to list a server's tools.".into()]
             }
             (_, Match::Weak) => vec![
-                "Weak match: these are the closest tools. If none fits, try other words once."
+                "Weak match: there may be no tool for this. These are the closest; if none fits, try other words once, then go on without."
                     .into(),
             ],
             (_, Match::Good) => Vec::new(),
@@ -106,6 +112,7 @@ impl Answer<'_> {
 
     /// Up to `most` hits in full and the rest a line each, within `room` tokens.
     fn hits(&self, most: usize, room: usize, chars: usize) -> (String, Vec<ToolId>) {
+        let is_good = self.results.quality == Match::Good;
         let shown = match self.results.quality {
             Match::Good => most.saturating_add(Self::RUNNERS_UP),
             _ => self.max_results.max(most.saturating_add(WEAK_RUNNERS_UP)),
@@ -121,11 +128,16 @@ impl Answer<'_> {
             let entry = &self.catalog[tool];
             if rank < most && (rank == 0 || spent < room) {
                 let mut block = full_hit(entry, chars);
-                if full.iter().all(|&id| self.catalog[id].server().name != entry.server().name) {
+                let is_new_server =
+                    full.iter().all(|&id| self.catalog[id].server().name != entry.server().name);
+                if is_good && is_new_server {
                     block += &instructions(entry, chars);
                 }
-                let with_block = spent + estimate_tokens(&block) - estimate_tokens(line);
-                if rank == 0 || with_block <= room {
+                let cost = estimate_tokens(&block);
+                let with_block = (spent + cost).saturating_sub(estimate_tokens(line));
+                let fits =
+                    if is_good { rank == 0 || with_block <= room } else { cost <= WEAK_HIT_TOKENS };
+                if fits {
                     text += &block;
                     spent = with_block;
                     full.push(tool);

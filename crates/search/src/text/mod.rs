@@ -1,9 +1,10 @@
 //! Text as search reads it, and as a model is shown it.
 
+pub(crate) mod glossary;
 pub(crate) mod language;
 mod stop_words;
 pub mod tidy;
 mod words;
 
 pub(crate) use stop_words::is_stop_word;
-pub(crate) use words::{Piece, fold, stem, words};
+pub(crate) use words::{Piece, fold, is_latin, spaced, stem, word_spans, words};

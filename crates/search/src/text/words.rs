@@ -1,4 +1,5 @@
 use std::borrow::Cow;
+use std::ops::Range;
 
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
@@ -40,6 +41,45 @@ pub(crate) fn words(text: &str, mut emit: impl FnMut(&str, Piece)) {
             });
         }
     }
+}
+
+/// An identifier as words: `getUser_id` gives `get User id`.
+pub(crate) fn spaced(identifier: &str) -> String {
+    let mut text = String::with_capacity(identifier.len() + 4);
+    for run in identifier.split(|c| !is_word_char(c)).filter(|run| !run.is_empty()) {
+        split_on_case(run, |part, piece| {
+            if piece != Piece::Joined {
+                text.extend([part, " "]);
+            }
+        });
+    }
+    text.pop();
+    text
+}
+
+/// Where the words of `text` are. In Japanese a change of script ends one, and hiragana is grammar.
+pub(crate) fn word_spans(text: &str) -> Vec<Range<usize>> {
+    let kind = |c: char| match c {
+        'ぁ'..='ゟ' => None,
+        'ー' => Some(Script::Katakana),
+        _ if is_unspaced(c) => Some(c.script()),
+        _ => is_word_char(c).then_some(Script::Common),
+    };
+    let (mut spans, mut previous) = (Vec::<Range<usize>>::new(), None);
+    for (at, c) in text.char_indices() {
+        let (kind, end) = (kind(c), at + c.len_utf8());
+        match spans.last_mut() {
+            _ if kind.is_none() => {}
+            Some(span) if kind == previous => span.end = end,
+            _ => spans.push(at..end),
+        }
+        previous = kind;
+    }
+    spans
+}
+
+pub(crate) fn is_latin(c: char) -> bool {
+    c.is_ascii_alphabetic() || (!c.is_ascii() && c.script() == Script::Latin)
 }
 
 /// `text` in the form that words are compared in: compatibility forms, lower case, no accents.

@@ -1,0 +1,59 @@
+//! Progress on standard error, where that is a terminal.
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use toolscout_engine::{Engine, Pace, Readiness};
+
+use crate::output::complain;
+
+/// Below this many texts, encoding is over before a line about it could be read.
+const MANY_TEXTS: usize = 1000;
+
+/// One bar, which starts again for each step of the work. A log gets a line for each step.
+pub struct Progress(ProgressBar);
+
+impl Progress {
+    pub fn new() -> Self {
+        Self(ProgressBar::no_length().with_finish(ProgressFinish::AndClear))
+    }
+
+    pub fn download(&self, bytes: u64, of: u64) {
+        if of > 1 << 20 {
+            self.show("Downloading the model", "{bytes}/{total_bytes}", bytes, of);
+        }
+    }
+
+    fn show(&self, step: &'static str, count: &str, done: u64, of: u64) {
+        if self.0.message() != step {
+            let template = format!("{{msg}} {{bar:30}} {count}, {{eta}} left");
+            self.0.set_style(
+                ProgressStyle::with_template(&template).unwrap_or_else(|_| self.0.style()),
+            );
+            self.0.set_length(of);
+            self.0.set_message(step);
+            self.0.reset();
+            if self.0.is_hidden() {
+                complain(&format!("{step}…"));
+            }
+        }
+        self.0.set_length(of);
+        self.0.set_position(done);
+    }
+}
+
+/// Waits for every server's list and for the encoder, so that results are repeatable.
+pub async fn get_ready(engine: &Engine) {
+    engine.settle().await;
+    let (mut readiness, progress) =
+        (engine.readiness(&engine.snapshot(), Pace::Full), Progress::new());
+    let settled = readiness.wait_for(|readiness| {
+        match *readiness {
+            Readiness::Downloading { bytes, of } => progress.download(bytes, of),
+            Readiness::Encoding { texts, of } if of >= MANY_TEXTS => {
+                progress.show("Indexing the tools", "{percent}%", texts as u64, of as u64);
+            }
+            _ => {}
+        }
+        readiness.is_settled()
+    });
+    settled.await.ok();
+}
