@@ -23,7 +23,7 @@ CANDIDATES = 48
 RIDGE = 2e-4
 # Some labels are wrong, and must not pull without bound.
 NOISE = 2e-3
-FEATURES = ["likeness", "unknownShare", "familiarity", "closeness"]
+FEATURES = ["likeness", "unknownShare", "topic", "length"]
 
 
 def read(path: Path) -> list[Case]:

@@ -64,7 +64,7 @@ impl Config {
         for member in &members {
             match member.key {
                 SERVERS => self.read_servers(*member)?,
-                SETTINGS => self.settings.read(*member)?,
+                SETTINGS => self.settings.read(*member, &self.environment)?,
                 // Ignoring a misspelt key would drop every rule under it.
                 other if closest(other, &[SERVERS, SETTINGS]).is_some() => {
                     return Err(member.unknown(&[SERVERS, SETTINGS]));
@@ -106,6 +106,7 @@ impl Config {
             let name = name.to_str().unwrap_or_default();
             let is_mentioned_by = |server: &ServerConfig| server.mentioned.contains(name);
             !name.starts_with("TOOLSCOUT_")
+                && self.settings.http.mentions.iter().all(|(of_token, _)| of_token != name)
                 && (is_mentioned_by(server) || !self.servers.iter().any(is_mentioned_by))
         })
     }

@@ -5,11 +5,11 @@
 //! in, and [`Folders`] says where toolscout keeps its own files.
 //!
 //! ```
-//! use toolscout_config::{Config, Environment};
+//! use toolscout_config::{Config, Environment, Transport};
 //!
 //! let text = r#"{"mcpServers": {"time": {"command": "${RUNNER:-uvx}", "args": ["mcp-server-time"]}}}"#;
 //! let config = Config::parse(&[("mcp.json".into(), text.into())], &Environment::default())?;
-//! assert_eq!(config.servers[0].launch.as_ref().unwrap().command, "uvx");
+//! assert!(matches!(&config.servers[0].transport, Ok(Transport::Stdio(it)) if it.command == "uvx"));
 //! # Ok::<(), toolscout_config::Error>(())
 //! ```
 
@@ -18,18 +18,22 @@ mod document;
 mod environment;
 mod error;
 mod folders;
+mod http;
 mod permissions;
 mod secrets;
 mod server;
 mod settings;
 mod startup;
+mod transport;
 
 pub use config::{Config, read_text};
 pub use environment::Environment;
 pub use error::Error;
 pub use folders::Folders;
+pub use http::{HttpSettings, MIN_TOKEN_BYTES};
 pub use permissions::{Permission, Permissions, ToolName};
 pub use secrets::Secrets;
-pub use server::{Launch, ServerConfig};
+pub use server::ServerConfig;
 pub use settings::{DEFAULT_MODEL, Limits, Settings};
 pub use startup::Startup;
+pub use transport::{Launch, OAuth, Remote, Transport};

@@ -1,5 +1,7 @@
 use std::cmp::Reverse;
 
+use crate::Remote;
+
 /// Shorter values are switches and numbers, and hiding them would garble every message.
 const MIN_SECRET_BYTES: usize = 6;
 
@@ -38,6 +40,13 @@ impl Secrets {
             }
             self.add_inner_credentials(argument);
             previous = argument;
+        }
+    }
+
+    pub(crate) fn add_remote(&mut self, remote: &Remote) {
+        self.add_arguments(std::slice::from_ref(&remote.url));
+        for value in remote.headers.values().chain(&remote.oauth.client_secret) {
+            self.add(value, HIDDEN);
         }
     }
 

@@ -1,20 +1,25 @@
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use crate::document::Node;
 use crate::environment::{Mention, is_ambient};
-use crate::{Environment, Error, Secrets};
+use crate::{Environment, Error, Launch, OAuth, Remote, Secrets, Transport};
 
 /// Claude Code ignores shorter ones too: some clients write `timeout` in seconds.
 const MIN_CALL_TIMEOUT: Duration = Duration::from_secs(1);
+
+const TRANSPORTS: &[&str] = &["stdio", "http", "streamable-http", "streamableHttp", "sse"];
 
 /// One entry of `mcpServers`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ServerConfig {
     pub name: String,
-    /// How to start it, or why it cannot be started. That costs this server only.
-    pub launch: Result<Launch, String>,
+    /// How to reach it, or why it cannot be reached. That costs this server only.
+    pub transport: Result<Transport, String>,
+    /// Whether the names of its tools and prompts get its own in front.
+    pub is_prefixed: bool,
+    /// Whether the callers of an HTTP gateway all use one instance of it.
+    pub is_shared: bool,
     pub disabled: bool,
     pub always_load: Option<bool>,
     pub idle_timeout: Option<Duration>,
@@ -24,21 +29,6 @@ pub struct ServerConfig {
     pub(crate) mentioned: BTreeSet<String>,
 }
 
-/// A command line with its variables expanded.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub struct Launch {
-    pub command: String,
-    pub args: Vec<String>,
-    pub env: BTreeMap<String, String>,
-    pub cwd: Option<PathBuf>,
-}
-
-impl std::fmt::Debug for Launch {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Launch").finish_non_exhaustive()
-    }
-}
-
 impl ServerConfig {
     pub(crate) fn read(node: Node<'_>, environment: &Environment) -> Result<Self, Error> {
         if node.key.trim().is_empty() {
@@ -46,7 +36,9 @@ impl ServerConfig {
         }
         let mut server = Self {
             name: node.key.to_owned(),
-            launch: Err(String::new()),
+            transport: Err(String::new()),
+            is_prefixed: true,
+            is_shared: false,
             disabled: false,
             always_load: None,
             idle_timeout: None,
@@ -55,13 +47,13 @@ impl ServerConfig {
             mentioned: BTreeSet::new(),
         };
         let mut launch = Launch::default();
-        let (mut transport, mut is_remote) = (None, false);
+        let (mut kind, mut remote) = (None, Remote::default());
         let mut mentions = Vec::new();
         let mut expand =
             |node: Node<'_>| Ok::<_, Error>(environment.expand(node.scalar()?, &mut mentions));
         for member in node.members()? {
             match member.key {
-                "type" => transport = Some(member.string()?),
+                "type" => kind = Some(member.string()?),
                 "command" => launch.command = member.string().and_then(|_| expand(member))?,
                 "args" => {
                     launch.args =
@@ -73,10 +65,21 @@ impl ServerConfig {
                         launch.env.insert(variable.key.to_owned(), expand(variable)?);
                     }
                 }
-                "url" => is_remote = !expand(member)?.is_empty(),
+                "url" => remote.url = expand(member)?.trim().to_owned(),
                 "headers" => {
-                    member.members()?.into_iter().try_for_each(|header| expand(header).map(drop))?
+                    for header in member.members()? {
+                        remote
+                            .headers
+                            .insert(header.key.to_owned(), expand(header)?.trim().to_owned());
+                    }
                 }
+                // Its shell expands its variables, which keeps their values from being read as code.
+                "headersHelper" => remote.headers_helper = Some(member.string()?.to_owned()),
+                "oauth" if member.bool().is_err() => {
+                    remote.oauth = read_oauth(member, &mut expand)?
+                }
+                "prefix" => server.is_prefixed = member.bool()?,
+                "shared" => server.is_shared = member.bool()?,
                 "disabled" => server.disabled |= member.bool()?,
                 "enabled" => server.disabled |= !member.bool()?,
                 "alwaysLoad" => server.always_load = Some(member.bool()?),
@@ -89,15 +92,29 @@ impl ServerConfig {
             }
         }
         server.note_variables(&launch, &mentions);
+        server.secrets.add_remote(&remote);
         let unset = mentions.iter().find(|(_, value)| value.is_none());
-        server.launch = match (transport, unset) {
-            (Some(other), _) if other != "stdio" => {
-                Err(format!("the transport {other:?} is not supported"))
-            }
-            _ if launch.command.is_empty() && is_remote => {
-                Err("the transport \"http\" is not supported".into())
+        let is_remote = kind
+            .map_or(launch.command.is_empty() && !remote.url.is_empty(), |kind| kind != "stdio");
+        server.transport = match (kind, unset) {
+            (Some(other), _) if !TRANSPORTS.contains(&other) => {
+                Err(format!("the transport {other:?} is not supported; use stdio, http or sse"))
             }
             (_, Some((name, _))) => Err(format!("the variable {name} is not set")),
+            _ if is_remote => match remote
+                .url
+                .split_once("://")
+                .map(|(scheme, _)| scheme.to_lowercase())
+                .as_deref()
+            {
+                Some("http" | "https") => {
+                    Ok(Transport::Remote(Remote { is_sse: kind == Some("sse"), ..remote }))
+                }
+                Some(other) => {
+                    Err(format!("the transport {other:?} is not supported; use stdio, http or sse"))
+                }
+                None => Err("it needs a \"url\" that starts with https:// or http://".into()),
+            },
             _ if launch.command.is_empty() && !server.disabled => {
                 let problem = format!("server {:?} has no \"command\"", node.key);
                 return Err(node.error(
@@ -105,7 +122,7 @@ impl ServerConfig {
                     r#"add one, like "command": "npx", "args": ["-y", "a-server"]"#,
                 ));
             }
-            _ => Ok(launch),
+            _ => Ok(Transport::Stdio(launch)),
         };
         Ok(server)
     }
@@ -119,4 +136,29 @@ impl ServerConfig {
         }
         self.secrets.add_arguments(&launch.args);
     }
+}
+
+fn read_oauth<'a>(
+    node: Node<'a>,
+    expand: &mut impl FnMut(Node<'a>) -> Result<String, Error>,
+) -> Result<OAuth, Error> {
+    let mut oauth = OAuth::default();
+    for member in node.members()? {
+        match member.key {
+            "clientId" => oauth.client_id = Some(expand(member)?),
+            "clientSecret" => oauth.client_secret = Some(expand(member)?),
+            "authServerMetadataUrl" => oauth.auth_server_metadata_url = Some(expand(member)?),
+            "callbackPort" => {
+                let port = member.count()?.try_into();
+                oauth.callback_port = Some(port.map_err(|_| member.wrong_type("a port", "8123"))?);
+            }
+            "scopes" => {
+                for scopes in member.items().unwrap_or_else(|_| vec![member]) {
+                    oauth.scopes.extend(scopes.string()?.split_whitespace().map(String::from));
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(oauth)
 }

@@ -4,7 +4,7 @@ use toolscout_search::{AnswerBudget, Deferral, Policy, Tool, names};
 
 use crate::document::Node;
 use crate::permissions::Rule;
-use crate::{Error, Permission, Permissions, ToolName};
+use crate::{Environment, Error, HttpSettings, Permission, Permissions, ToolName};
 
 /// The format of the `toolscout` key that this release reads.
 const VERSION: usize = 1;
@@ -24,6 +24,7 @@ pub struct Settings {
     pub search_wait: Duration,
     pub permissions: Permissions,
     pub limits: Limits,
+    pub http: HttpSettings,
     tools: Vec<ToolSettings>,
 }
 
@@ -59,6 +60,7 @@ impl Default for Settings {
                 nesting: 128,
                 list_pages: 10_000,
             },
+            http: HttpSettings::default(),
             tools: Vec::new(),
         }
     }
@@ -108,9 +110,10 @@ impl Settings {
         "permissions",
         "tools",
         "limits",
+        "http",
     ];
 
-    pub(crate) fn read(&mut self, node: Node<'_>) -> Result<(), Error> {
+    pub(crate) fn read(&mut self, node: Node<'_>, environment: &Environment) -> Result<(), Error> {
         for member in node.members()? {
             match member.key {
                 "version" if member.count()? == VERSION => {}
@@ -134,6 +137,7 @@ impl Settings {
                 "descriptionChars" => self.answer.description_chars = member.count()?,
                 "searchWaitMs" => self.search_wait = member.duration()?,
                 "permissions" => self.permissions.read(member)?,
+                "http" => self.http.read(member, environment)?,
                 "limits" => self.limits.read(member)?,
                 "tools" => {
                     for tool in member.members()? {

@@ -48,10 +48,13 @@ fn variables_expand_as_in_a_shell() {
         "a": {"command": "x", "args": ["${TOKEN}${EMPTY}!", "${EMPTY:-b}", "${UNSET:-}", "$HOME ${", 8080]},
         "b": {"command": "${UNSET}"}}}"#).unwrap();
     assert_eq!(
-        config.servers[0].launch.as_ref().unwrap().args,
+        match &config.servers[0].transport {
+            Ok(toolscout_config::Transport::Stdio(launch)) => launch.args.clone(),
+            other => panic!("{other:?}"),
+        },
         ["s3cret-token!", "b", "", "$HOME ${", "8080"]
     );
-    assert!(config.servers[1].launch.as_ref().unwrap_err().contains("UNSET"));
+    assert!(config.servers[1].transport.as_ref().unwrap_err().contains("UNSET"));
 }
 
 #[test]

@@ -52,8 +52,9 @@ impl Engine {
 
     /// Whether to defer tools, or `None` while that depends on servers that have not answered.
     pub fn defers(&self) -> Option<bool> {
-        let has_answered =
-            |server: &Upstream| server.status().listed.is_some() || server.config().launch.is_err();
+        let has_answered = |server: &Upstream| {
+            server.status().listed.is_some() || server.config().transport.is_err()
+        };
         let is_complete = self.pool.servers().iter().all(|server| has_answered(server));
         let settings = &self.config.settings;
         settings.tool_search.decide(self.snapshot().catalog(), is_complete, settings.context_window)

@@ -49,11 +49,10 @@ impl Pool {
         let supervisors = TaskTracker::new();
         let mut servers = Vec::new();
         for server in config.servers.iter().filter(|server| !server.disabled) {
-            let launch = server
-                .launch
-                .as_ref()
-                .inspect_err(|why| tracing::warn!("{}: {why}", server.name))
-                .ok();
+            let launch = match &server.transport {
+                Ok(toolscout_config::Transport::Stdio(launch)) => Some(launch),
+                _ => None,
+            };
             let cache = launch
                 .filter(|_| config.startup.use_cache)
                 .map(|launch| Cache::new(cache_folder, &working_folder, server, launch));

@@ -60,7 +60,7 @@ pub struct Status {
 impl Upstream {
     pub(crate) fn new(config: &ServerConfig, shared: Arc<Shared>, cache: Option<Cache>) -> Self {
         let listing = cache.as_ref().and_then(|cache| cache.load(config));
-        let error = config.launch.as_ref().err().cloned();
+        let error = config.transport.as_ref().err().cloned();
         let state = State {
             phase: Phase::Stopped,
             list_due_since: (listing.is_none() && error.is_none()).then(Instant::now),
@@ -134,7 +134,7 @@ impl Upstream {
     /// Starts the server if need be, and keeps it running with its list fresh from that start.
     /// Waits no longer than the start timeout. The error says why it is not running.
     pub async fn lease(&self) -> Result<Lease<'_>, String> {
-        self.config.launch.as_ref()?;
+        self.config.transport.as_ref()?;
         // Counted before the wait, so that a short idle timeout cannot stop the server first.
         let hold = Hold::new(self);
         if let Some(connection) = self.connection_or_ask(false) {

@@ -52,8 +52,8 @@ struct Explanation<'a> {
     ranking: &'static str,
     read_as: &'a str,
     likeness: f32,
-    closeness: f32,
-    familiarity: f32,
+    topic: f32,
+    length: f32,
     unknown_share: f32,
 }
 
@@ -64,8 +64,8 @@ impl<'a> Explanation<'a> {
             ranking: if results.is_hybrid { "hybrid" } else { "lexical" },
             read_as: &results.read_as,
             likeness: confidence.likeness,
-            closeness: confidence.closeness,
-            familiarity: confidence.familiarity,
+            topic: confidence.topic,
+            length: confidence.length,
             unknown_share: confidence.unknown_share,
         }
     }

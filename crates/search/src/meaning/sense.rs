@@ -29,8 +29,6 @@ pub(crate) struct Sense<'a> {
     by_mean_view: Vec<f32>,
     by_related_words: Vec<f32>,
     unknown_share: f32,
-    /// The mean, over the query's words, of the best cosine with one of the catalog's.
-    pub familiarity: f32,
 }
 
 impl Meaning {
@@ -65,15 +63,13 @@ impl Meaning {
         let mut query = Vectors::new(width);
         query.push_direction(&mut sentence);
 
-        let (mut related, mut familiarity) = (Vec::new(), 0.0);
+        let mut related = Vec::new();
         let scale = (own_terms.len() as f32).sqrt().recip();
         for (cosines, own) in
             self.words.products(&states)?.chunks_exact(self.terms.len()).zip(&own_terms)
         {
             let nearest =
                 best(cosines.iter().copied().enumerate(), RELATED_PER_WORD, MIN_RELATEDNESS);
-            familiarity += nearest.first().map_or(MIN_RELATEDNESS, |&(_, cosine)| cosine)
-                / own_terms.len() as f32;
             let weighted = nearest.into_iter().map(|(row, cosine)| {
                 let term = self.terms[row];
                 let discount = if *own == Some(term) { OWN_WORD_WEIGHT } else { 1.0 };
@@ -87,7 +83,6 @@ impl Meaning {
             by_mean_view: self.tools.products(&sentence)?,
             by_related_words: bm25.score(related.iter().map(Vec::as_slice)),
             unknown_share: need.unknown_share,
-            familiarity,
         })
     }
 }

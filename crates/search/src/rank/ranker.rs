@@ -89,9 +89,9 @@ impl Ranker {
             None => best(by_words.iter().copied().enumerate(), count, 0.0),
         };
 
-        let familiarity = sense.as_ref().map_or(0.0, |sense| sense.familiarity);
+        let length = (need.text.split(' ').count() as f32).ln();
         let mut confidence =
-            Confidence { unknown_share: need.unknown_share, familiarity, ..Confidence::default() };
+            Confidence { unknown_share: need.unknown_share, length, ..Confidence::default() };
         let mut hits = Vec::with_capacity(candidates.len());
         for (tool, _) in candidates {
             let mut values = Signals::default();
@@ -105,7 +105,8 @@ impl Ranker {
         }
         hits.sort_unstable_by(|a, b| b.score.total_cmp(&a.score).then(a.tool.cmp(&b.tool)));
         let shares_a_word = hits.iter().any(|hit| hit.signals[Signal::Words] > 0.0);
-        let quality = match confidence.verdict(is_hybrid) {
+        let quality = match confidence.verdict(meaning.filter(|_| is_hybrid).map(Meaning::encoder))
+        {
             _ if hits.is_empty() => Match::None,
             Match::None if among.is_some() || shares_a_word => Match::Weak,
             verdict => verdict,

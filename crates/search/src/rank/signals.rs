@@ -34,11 +34,11 @@ pub(crate) enum Signal {
 /// `eval/fit.py` gives the weights.
 #[rustfmt::skip]
 const WEIGHTS: [(&str, f32, f32); 13] = [
-    ("words", 13.3, 4.9),
+    ("words", 13.3, 5.5),
     ("name", 7.8, 4.1),
     ("serverNamed", 2.7, 2.3),
     ("arguments", -0.3, 0.25),
-    ("siblings", -0.7, -0.5),
+    ("siblings", -0.7, -0.43),
     ("writesUnasked", -3.0, -4.0),
     ("deletesUnasked", -2.0, -0.9),
     ("relatedWords", 0.0, 5.6),
@@ -46,7 +46,7 @@ const WEIGHTS: [(&str, f32, f32); 13] = [
     ("summary", 0.0, 9.8),
     ("passage", 0.0, 6.4),
     ("topic", 0.0, 2.4),
-    ("serverTopic", 0.0, 2.6),
+    ("serverTopic", 0.0, 2.8),
 ];
 
 /// A number for each kind of evidence. A hit's score grows with their sum.

@@ -80,8 +80,10 @@ impl Vocabulary {
             known.word.len().abs_diff(typo.len()) <= most
                 && (known.letters ^ letters).count_ones() as usize <= 2 * most
         });
+        // Swapping or doubling letters is likelier than hitting a stray one.
         let ranked = near.map(|known| {
-            (strsim::osa_distance(typo, &known.word), std::cmp::Reverse(known.uses), &*known.word)
+            let slips = strsim::osa_distance(typo, &known.word);
+            (slips, known.letters != letters, std::cmp::Reverse(known.uses), &*known.word)
         });
         ranked.min().filter(|&(slips, ..)| slips <= most).map(|(.., word)| word)
     }

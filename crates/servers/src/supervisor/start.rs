@@ -102,7 +102,9 @@ impl Supervisor {
         known: Option<Era>,
     ) -> Result<(Arc<Connection>, Greeting), RequestError> {
         let config = &self.upstream.config;
-        let launch = config.launch.as_ref().map_err(|why| RequestError::Closed(why.clone()))?;
+        let Ok(toolscout_config::Transport::Stdio(launch)) = &config.transport else {
+            return Err(RequestError::Closed("it cannot be started".into()));
+        };
         let listener = Arc::downgrade(&self.upstream);
         let on_notification = move |method: &str| {
             if let Some(upstream) =
