@@ -47,6 +47,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
     // On one thread a relayed message is read, routed and written without a thread switch.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(command.run());
+    runtime.block_on(toolscout_oauth::finish_refreshes());
     // A thread that is blocked on reading the terminal must not keep us alive.
     runtime.shutdown_background();
     outcome

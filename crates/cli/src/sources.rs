@@ -34,7 +34,7 @@ pub struct ToolFlags {
 /// Where tools come from, read and checked.
 pub struct Sources {
     pub config: Config,
-    folders: Folders,
+    pub folders: Folders,
     catalog: Vec<Arc<Server>>,
 }
 

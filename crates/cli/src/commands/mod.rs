@@ -1,6 +1,8 @@
 mod call;
 mod catalog;
 mod eval;
+mod login;
+mod logout;
 mod model;
 mod search;
 mod serve;
@@ -14,6 +16,8 @@ pub enum Command {
     Search(search::Search),
     Call(call::Call),
     Status(status::Status),
+    Login(login::Login),
+    Logout(logout::Logout),
     Catalog(catalog::Catalog),
     Eval(eval::Eval),
     #[command(subcommand)]
@@ -27,6 +31,8 @@ impl Command {
             Self::Search(command) => command.run().await,
             Self::Call(command) => command.run().await,
             Self::Status(command) => command.run().await,
+            Self::Login(command) => command.run().await,
+            Self::Logout(command) => command.run().await,
             Self::Catalog(command) => command.run().await,
             Self::Eval(command) => command.run().await,
             Self::Model(command) => command.run().await,
