@@ -92,6 +92,7 @@ impl Keeper {
 
     /// A token other than `spent`. It is got in a task of its own, which outlives its caller.
     async fn replace(self: &Arc<Self>, spent: Option<Access>) -> Result<Option<String>, Error> {
+        tracing::debug!("a new token is needed");
         let (keeper, asked_at) = (self.clone(), Instant::now());
         let task = tokio::spawn(async move {
             let _turn = keeper.turn.lock().await;

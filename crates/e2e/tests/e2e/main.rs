@@ -18,6 +18,7 @@ mod eras;
 mod lifecycle;
 mod lists;
 mod names;
+mod oauth;
 mod overview;
 mod permissions;
 mod protocol;

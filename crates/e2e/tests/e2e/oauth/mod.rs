@@ -1,0 +1,12 @@
+//! `login` and `logout`, and calls to a server that needs them.
+
+mod authority;
+mod calls;
+mod clients;
+mod library;
+mod login;
+mod mock;
+mod refresh;
+mod refusals;
+mod resource;
+mod user;
