@@ -85,10 +85,10 @@ mod tests {
 
     #[test]
     fn reads_only_the_bearer_challenge() {
-        let challenge = Challenge::parse(
-            r#"Negotiate YQ==, Basic scope="no", bearer realm="a \"scope=x\", b",
-               Scope = "read write read", resource_metadata=https://a.test/m?x=1, DPoP scope="no""#,
-        );
+        let challenge = Challenge::parse(concat!(
+            r#"Negotiate YQ==, Basic scope="no", bearer realm="a \"scope=x\", b", "#,
+            r#"Scope = "read write read", resource_metadata=https://a.test/m?x=1, DPoP scope="no""#,
+        ));
         assert_eq!(challenge.scopes, ["read", "write"]);
         assert_eq!(challenge.resource_metadata.as_deref(), Some("https://a.test/m?x=1"));
     }
