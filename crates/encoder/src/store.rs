@@ -72,19 +72,17 @@ impl Store {
         for (number, file) in files.iter_mut().enumerate() {
             *file = self.hub_file(&repository, number, may_download, progress).await?;
         }
-        match self.prepare(source, files.clone()).await {
-            // With no hash to go by, a cached file shows that it is damaged only when it is read.
-            Err(Error::File { path, .. })
-                if pin.is_none()
-                    && may_download
-                    && !self.hub.is_offline
-                    && files.contains(&path) =>
-            {
-                let damaged = files.iter().position(|file| *file == path).unwrap_or_default();
-                files[damaged] = repository.download(damaged, progress).await?;
-                self.prepare(source, files).await
+        // With no hash to go by, a cached file shows that it is damaged only when it is read.
+        let mut may_refetch = [pin.is_none() && may_download && !self.hub.is_offline; FILES.len()];
+        loop {
+            let outcome = self.prepare(source, files.clone()).await;
+            let Err(Error::File { path, .. }) = &outcome else { return outcome };
+            match files.iter().position(|file| file == path) {
+                Some(damaged) if std::mem::take(&mut may_refetch[damaged]) => {
+                    files[damaged] = repository.download(damaged, progress).await?;
+                }
+                _ => return outcome,
             }
-            outcome => outcome,
         }
     }
 
