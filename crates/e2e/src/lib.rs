@@ -10,9 +10,11 @@
 
 mod folder;
 mod script;
+mod tiny_bert;
 
 pub use folder::{Event, Folder};
 pub use script::{Echo, Era, Script, Step, UnknownOpening};
+pub use tiny_bert::TinyBert;
 
 pub const LEGACY_VERSION: &str = "2025-11-25";
 pub const MODERN_VERSION: &str = "2026-07-28";

@@ -2,6 +2,7 @@
 
 mod answers;
 mod catalog;
+mod needs;
 mod queries;
 mod shared_data;
 mod signature_reader;
