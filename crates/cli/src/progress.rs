@@ -40,8 +40,9 @@ impl Progress {
     }
 }
 
-/// Waits for every server's list and for the encoder, so that results are repeatable.
-pub async fn get_ready(engine: &Engine) {
+/// Waits for every server's list and for the encoder, so that results are repeatable. Returns why
+/// the chosen model cannot be used, if it cannot.
+pub async fn get_ready(engine: &Engine) -> Option<String> {
     engine.settle().await;
     let (mut readiness, progress) =
         (engine.readiness(&engine.snapshot(), Pace::Full), Progress::new());
@@ -55,5 +56,8 @@ pub async fn get_ready(engine: &Engine) {
         }
         readiness.is_settled()
     });
-    settled.await.ok();
+    match settled.await.as_deref() {
+        Ok(Readiness::Lexical(why)) => why.clone(),
+        _ => None,
+    }
 }

@@ -61,6 +61,7 @@ impl Model {
     pub(crate) fn loaded(&self) -> Result<&Loaded, Error> {
         let load = || {
             let weights = self.weights.reopen()?;
+            weights.verify()?;
             let tokenizer =
                 tokenizers::from_json(weights.text(TOKENIZER)?).map_err(Error::inference)?;
             let marks_word_starts = tokenizer.token_to_id(&format!("{WORD_REST}s")).is_none();

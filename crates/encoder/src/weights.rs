@@ -1,6 +1,7 @@
 //! A model's weights in eight bits: made once from its files, then mapped.
 
 use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -15,6 +16,9 @@ use crate::error::in_file;
 use crate::source::{CONFIG, TOKENIZER};
 
 pub(crate) const WORDS: &str = "embeddings.word_embeddings.weight";
+
+/// The CRC-32 of each other tensor, combined by exclusive or so that their order is of no account.
+const CHECKSUM: &str = "checksum";
 
 /// The part of `config.json` that says how large the model is.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
@@ -98,6 +102,8 @@ pub(crate) fn quantize(
             }
         }
     }
+    let checksum = tensors.iter().fold(0, |all, (.., bytes)| all ^ crc32fast::hash(bytes));
+    tensors.push((CHECKSUM.into(), Dtype::U32, vec![1], checksum.to_le_bytes().into()));
     let views = tensors.iter().map(|(name, dtype, shape, bytes)| {
         TensorView::new(*dtype, shape.clone(), bytes).map(|view| (name, view))
     });
@@ -135,7 +141,29 @@ impl Weights {
             data_start: 8 + header_length,
         };
         weights.shape = Shape::read(weights.text(CONFIG)?).map_err(in_file(path))?;
+        weights.find(CHECKSUM, Dtype::U32, 1)?;
         Ok(weights)
+    }
+
+    /// Reads the file past its mapping, so that checking it leaves nothing resident.
+    pub fn verify(&self) -> Result<(), Error> {
+        let checksum = || {
+            let (mut file, mut buffer, mut all) = (File::open(&self.path)?, vec![0; 1 << 16], 0);
+            for (_, tensor) in self.index.tensors().iter().filter(|(name, _)| *name != CHECKSUM) {
+                let ((start, end), mut hash) = (tensor.data_offsets, crc32fast::Hasher::new());
+                file.seek(SeekFrom::Start((self.data_start + start) as u64))?;
+                for at in (start..end).step_by(buffer.len()) {
+                    let length = buffer.len().min(end - at);
+                    file.read_exact(&mut buffer[..length])?;
+                    hash.update(&buffer[..length]);
+                }
+                all ^= hash.finalize();
+            }
+            std::io::Result::Ok(all.to_le_bytes())
+        };
+        let stored = &self.file[self.find(CHECKSUM, Dtype::U32, 1)?];
+        let is_sound = checksum().map_err(in_file(&self.path))? == stored;
+        is_sound.then_some(()).ok_or_else(|| in_file(&self.path)("its checksum differs"))
     }
 
     pub fn reopen(&self) -> Result<Self, Error> {

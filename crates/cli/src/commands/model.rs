@@ -23,6 +23,10 @@ pub enum Model {
 impl Model {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
         let Self::Pull { name } = self;
+        if name == "none" {
+            print_text("The model none needs no download.")?;
+            return Ok(ExitCode::SUCCESS);
+        }
         let environment = Environment::of_process();
         let store = Store::new(&Folders::find(&environment)?.cache, &environment);
         let (source, bar) = (Source::parse(&name)?, Progress::new());

@@ -126,13 +126,14 @@ impl Search {
         };
         let hits = found.results.hits.iter().take(limit).map(|hit| {
             let entry = &found.snapshot.catalog()[hit.tool];
-            let score = (hit.score * 1e4).round() / 1e4;
             ReportedHit {
                 name: entry.name(),
                 server: &entry.server().name,
                 tool: entry.tool().name(),
-                score,
-                signals: self.explain.then(|| hit.signals.iter().collect()),
+                score: rounded(hit.score),
+                signals: self.explain.then(|| {
+                    hit.signals.iter().map(|(name, points)| (name, rounded(points))).collect()
+                }),
             }
         });
         let explain = self.explain.then(|| Explanation::of(found));
@@ -165,7 +166,7 @@ impl Search {
         };
         let Explanation { ranking, read_as, unknown_share, .. } = Explanation::of(found);
         format!(
-            "Read as: {}\nRanking: {ranking}\nMatch: {}; no tool has {:.0}% of its words\n\n{}",
+            "Read as: {}\nRanking: {ranking}\nMatch: {}; {:.0}% of the words are in no tool\n\n{}",
             tidy::one_line(read_as),
             found.results.quality.as_str(),
             100.0 * unknown_share,
@@ -175,4 +176,9 @@ impl Search {
             ),
         )
     }
+}
+
+/// To four places, and never `-0.0`.
+fn rounded(number: f32) -> f32 {
+    (number * 1e4).round() / 1e4 + 0.0
 }

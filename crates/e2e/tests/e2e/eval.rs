@@ -57,6 +57,7 @@ fn the_metrics_are_those_worked_out_on_paper() {
         assert!((report[key].as_f64().unwrap() - expected).abs() < 1e-4, "{key} in {report}");
     }
     assert_eq!(report["ranking"], "lexical");
+    assert_mentions(report["reason"].as_str().unwrap(), &["english", "HF_HUB_OFFLINE"]);
     let first_three = ["ledger__report_0", "ledger__report_1", "ledger__report_2"];
     assert_eq!(
         report["misses"][0],
@@ -70,7 +71,7 @@ fn the_metrics_are_those_worked_out_on_paper() {
 #[test]
 fn the_table_shows_the_figures_and_the_worst_misses() {
     let text = eval(&worked_case(), &["--misses", "1"]).expect_code(0).stdout;
-    assert_mentions(&text, &["6 queries", "21 tools", "25.0%", "0.417", "zebra"]);
+    assert_mentions(&text, &["6 queries", "21 tools", "HF_HUB_OFFLINE", "25.0%", "0.417", "zebra"]);
     assert_omits(&text, &["select:"]);
 }
 

@@ -41,6 +41,8 @@ pub struct Eval {
 #[derive(Serialize)]
 struct Report {
     ranking: &'static str,
+    /// Why the chosen model was not used.
+    reason: Option<String>,
     tools: usize,
     #[serde(flatten)]
     metrics: Metrics,
@@ -79,7 +81,7 @@ async fn evaluate(engine: &Engine, file: QueriesFile) -> anyhow::Result<Report> 
     let snapshot = engine.snapshot();
     let catalog = snapshot.catalog();
     let labelled = file.label(catalog)?;
-    get_ready(engine).await;
+    let reason = get_ready(engine).await;
     let (mut outcomes, mut misses) = (Vec::new(), Vec::new());
     for case in labelled {
         let found = engine.search(&case.query, MAX_RESULTS).await;
@@ -108,7 +110,13 @@ async fn evaluate(engine: &Engine, file: QueriesFile) -> anyhow::Result<Report> 
         outcomes.push(outcome);
     }
     let ranking = if snapshot.index.is_hybrid() { "hybrid" } else { "lexical" };
-    Ok(Report { ranking, tools: catalog.entries().len(), metrics: Metrics::of(&outcomes), misses })
+    Ok(Report {
+        ranking,
+        reason,
+        tools: catalog.entries().len(),
+        metrics: Metrics::of(&outcomes),
+        misses,
+    })
 }
 
 fn describe(report: &Report) -> String {
@@ -129,10 +137,11 @@ fn describe(report: &Report) -> String {
     ];
     let rows = rows.into_iter().filter_map(|(name, value)| Some([name.to_owned(), value?]));
     let mut text = format!(
-        "{} queries over {} tools, {} ranking\n\n{}",
+        "{} queries over {} tools, {} ranking{}\n\n{}",
         metrics.queries,
         report.tools,
         report.ranking,
+        report.reason.as_ref().map_or(String::new(), |why| format!(": {why}")),
         table(["MEASURE", "VALUE"], rows)
     );
     if !report.misses.is_empty() {

@@ -104,6 +104,20 @@ fn a_truncated_prepared_model_is_made_again() {
 }
 
 #[test]
+fn a_prepared_model_with_a_wrong_byte_is_not_used_and_is_made_again() {
+    let (sandbox, _) = with_folder_model(notebook());
+    let sound = assert_search_is(&sandbox, "hybrid").stdout;
+    let prepared = only_file(&sandbox, "toolscout/cache/models", ".safetensors");
+    let mut bytes = fs::read(&prepared).unwrap();
+    let among_the_weights = bytes.len() * 3 / 4;
+    bytes[among_the_weights] ^= 0x40;
+    fs::write(&prepared, bytes).unwrap();
+    let name = prepared.file_name().unwrap().to_str().unwrap();
+    assert_mentions(&assert_search_is(&sandbox, "lexical").stderr, &[name]);
+    assert_eq!(assert_search_is(&sandbox, "hybrid").stdout, sound);
+}
+
+#[test]
 fn damaged_vectors_are_encoded_again_once() {
     let (sandbox, _) = with_folder_model(notebook());
     let sound = assert_search_is(&sandbox, "hybrid").stdout;
@@ -125,5 +139,6 @@ fn a_name_that_is_no_model_is_explained() {
     let (sandbox, hub) = with_hub_model("englsh");
     assert_mentions(&assert_search_is(&sandbox, "lexical").stderr, &["englsh", "english"]);
     assert_mentions(status(&sandbox)["reason"].as_str().unwrap(), &["englsh"]);
+    sandbox.run(&["model", "pull", "none"]).expect_code(0);
     assert_eq!(hub.asked_for("GET"), 0);
 }
