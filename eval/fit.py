@@ -9,13 +9,13 @@ import re
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
-Array = NDArray[np.float64]
+Array: TypeAlias = NDArray[np.float64]
 Case = dict[str, Any]
 
 HERE = Path(__file__).parent
@@ -54,7 +54,9 @@ def search(catalog: Path, cases: list[Case], model: str) -> list[Case]:
     return [case | answer for case, answer in pairs if answer["explain"]["ranking"] == ranking]
 
 
-def fit_signals(sets: list[tuple[list[Case], float]], current: dict[str, float]) -> dict[str, float]:
+def fit_signals(
+    sets: list[tuple[list[Case], float]], current: dict[str, float]
+) -> dict[str, float]:
     """Maximises the probability that a softmax over the candidates gives the relevant ones."""
     names = [name for name, weight in current.items() if weight]
     rows, labels, shares = [], [], []
@@ -104,7 +106,9 @@ def fit_confidence(served: list[Case], unserved: list[Case]) -> str:
 def main(data: Path) -> None:
     source = (HERE.parent / "crates/search/src/rank/signals.rs").read_text()
     table = re.findall(r'\("(\w+)", (-?[\d.]+), (-?[\d.]+)\)', source)
-    popular, metatool, bfcl = (data / n / "catalog.json" for n in ("popular", "metatool", "bfcl-live"))
+    popular, metatool, bfcl = (
+        data / n / "catalog.json" for n in ("popular", "metatool", "bfcl-live")
+    )
     english = [
         (popular, read(HERE / "popular/queries.jsonl"), 2.0),
         (popular, names_as_words(popular), 0.5),

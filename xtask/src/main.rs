@@ -8,6 +8,7 @@ mod install;
 mod interop;
 mod mcp_client;
 mod namespace;
+mod ranking;
 mod sandbox;
 mod supervised;
 mod token_budget;
@@ -38,6 +39,14 @@ enum Task {
         #[arg(long)]
         quick: bool,
     },
+    /// Measure ranking and check it against its targets
+    ///
+    /// TOOLSCOUT_BINARY names a binary to measure in place of a release build.
+    Ranking {
+        /// A folder with the labelled sets; without it only eval/languages is measured
+        #[arg(long, value_name = "DIR")]
+        data: Option<PathBuf>,
+    },
     /// Check the tokens of the start and of search answers against their budget
     Tokens {
         /// A folder with the catalogs popular/ and large/
@@ -51,6 +60,7 @@ fn main() -> anyhow::Result<()> {
         Task::Demo => demo::run(),
         Task::Interop { filter } => interop::run(&filter),
         Task::Bench { data, quick } => bench::run(data.as_deref(), quick),
+        Task::Ranking { data } => ranking::run(data.as_deref()),
         Task::Tokens { data } => token_budget::run(&data),
     }
 }
