@@ -20,6 +20,7 @@ mod lifecycle;
 mod lists;
 mod meaning;
 mod names;
+mod oauth;
 mod overview;
 mod permissions;
 mod protocol;
