@@ -54,6 +54,8 @@ impl ConfigFlags {
             paths.push(folders.config_file.clone());
         }
         let mut config = Config::load(&paths, &environment)?;
+        config.named_files =
+            self.config.iter().filter_map(|file| std::path::absolute(file).ok()).collect();
         self.model.iter().for_each(|name| config.settings.set_model(name));
         let catalog = catalog.unwrap_or_default();
         let limit = config.settings.limits.tools;
@@ -84,11 +86,22 @@ impl Sources {
         work: impl AsyncFnOnce(&Arc<Engine>) -> Result<ExitCode>,
     ) -> Result<ExitCode> {
         let stop_request = stop_request()?;
-        let engine = Engine::start(self.config, &self.folders.cache, self.catalog);
-        let outcome = tokio::select! {
-            outcome = work(&engine) => outcome,
-            () = stop_request => Ok(interrupted),
+        let until_stopped = async |engine: &Arc<Engine>| {
+            tokio::select! {
+                outcome = work(engine) => outcome,
+                () = stop_request => Ok(interrupted),
+            }
         };
+        self.run_to_the_end(until_stopped).await
+    }
+
+    /// The same for work that listens for signals itself.
+    pub async fn run_to_the_end(
+        self,
+        work: impl AsyncFnOnce(&Arc<Engine>) -> Result<ExitCode>,
+    ) -> Result<ExitCode> {
+        let engine = Engine::start(self.config, &self.folders, self.catalog);
+        let outcome = work(&engine).await;
         engine.stop().await;
         // Freeing a large catalog piece by piece would only delay the exit.
         std::mem::forget(engine);

@@ -16,6 +16,8 @@ pub struct Config {
     pub settings: Settings,
     pub startup: Startup,
     pub environment: Environment,
+    /// The files that `--config` named, for a command that the user is told to run.
+    pub named_files: Vec<PathBuf>,
 }
 
 /// A text file in UTF-8, or in the encoding that its byte order mark names.
@@ -45,6 +47,7 @@ impl Config {
             settings: Settings::default(),
             startup: Startup::read(environment)?,
             environment: environment.clone(),
+            named_files: Vec::new(),
         };
         for (path, text) in files {
             if let Some(root) = Document::parse(path, text)?.root() {

@@ -1,10 +1,10 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use tokio::time::{Instant, timeout};
+use tokio::time::Instant;
 use toolscout_config::{Permission, ToolName};
 use toolscout_json::{Object, ObjectWriter, Raw, array, nests_deeper_than};
-use toolscout_mcp::{ProgressSink, RequestError, RpcError};
+use toolscout_mcp::{Behalf, Caller, Era, RequestError, RpcError, headers};
 use toolscout_search::{Answer, CALL_READ_TOOL, CALL_TOOL, Entry, Resolution, tidy, unresolved};
 
 use crate::diagnosis::diagnose;
@@ -20,7 +20,8 @@ pub struct Call<'a> {
     pub read_only: bool,
     /// The caller's `tools/call` params. All but `name` and `arguments` go to the server too.
     pub params: Object<'a>,
-    pub progress: Option<ProgressSink>,
+    /// Whom to tell of progress, and to ask what the server wants to know.
+    pub caller: Option<Arc<dyn Caller>>,
 }
 
 /// A `tools/call` result.
@@ -29,6 +30,8 @@ pub struct CallResult {
     pub json: String,
     pub is_error: bool,
     pub result_type: Option<String>,
+    /// The server and the id of the task that the call has started.
+    pub task: Option<(String, String)>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -39,6 +42,8 @@ pub enum CallError {
     /// The call was refused or got no answer.
     #[error("{0}")]
     Failed(String),
+    #[error("The call was not run: its server keeps forgetting the session.")]
+    SessionExpired,
     /// The server's own JSON-RPC error.
     #[error("{0}")]
     Rpc(RpcError),
@@ -51,13 +56,19 @@ impl CallResult {
             json: result.optional("isError", is_error.then_some("true")).finish(),
             is_error,
             result_type: None,
+            task: None,
         }
     }
 
-    fn read(json: String) -> Self {
+    fn read(json: String, server: &str) -> Self {
         let result = Object::parse(&json).unwrap_or_default();
         let result_type = result.str("resultType").map(Cow::into_owned);
-        Self { is_error: result.bool("isError") == Some(true), result_type, json }
+        let task = result
+            .object("task")
+            .or_else(|| (result_type.as_deref() == Some("task")).then(|| result.clone()));
+        let task =
+            task.and_then(|task| Some((server.to_owned(), task.str("taskId")?.into_owned())));
+        Self { is_error: result.bool("isError") == Some(true), result_type, task, json }
     }
 
     fn append(&mut self, text: &str) {
@@ -84,7 +95,6 @@ impl Engine {
             return Err(self.explain(&snapshot, call.name, &resolution));
         };
         let entry = &snapshot.catalog()[id];
-        let (server, tool) = (&entry.server().name, entry.tool().name());
         let decoded = call.arguments.and_then(Raw::as_str);
         let arguments = match decoded.as_deref().map(str::trim) {
             Some("") => Raw::EMPTY_OBJECT,
@@ -100,32 +110,56 @@ impl Engine {
         };
         self.admit(entry, &call, arguments)?;
 
+        match self.send(&snapshot, entry, &call, arguments).await {
+            Err(CallError::SessionExpired) => self.send(&snapshot, entry, &call, arguments).await,
+            outcome => outcome,
+        }
+    }
+
+    async fn send(
+        &self,
+        snapshot: &Arc<Snapshot>,
+        entry: &Entry,
+        call: &Call<'_>,
+        arguments: Raw<'_>,
+    ) -> Result<CallResult, CallError> {
+        let (server, tool) = (&entry.server().name, entry.tool().name());
         let upstream =
             self.upstream(server).ok_or_else(|| unavailable(server, "it is only a catalog"))?;
-        let mut lease = upstream.lease().await.map_err(|why| unavailable(server, &why))?;
+        let mut lease =
+            upstream.lease(call.caller.as_ref()).await.map_err(|why| unavailable(server, &why))?;
         // Starting the server has refreshed its list, and the tool may have changed or gone.
         let current = self.snapshot();
         let entry = match current.catalog().find(server, tool) {
             Some(id) => &current.catalog()[id],
             None => return Err(self.explain(&current, entry.name(), &Resolution::Unknown)),
         };
-        if !Arc::ptr_eq(&snapshot, &current) {
-            self.admit(entry, &call, arguments)?;
+        if !Arc::ptr_eq(snapshot, &current) {
+            self.admit(entry, call, arguments)?;
         }
 
-        let params = ObjectWriter::new().string("name", tool).raw("arguments", arguments);
-        let params = params.members(&call.params, &["name", "arguments", "_meta"]);
-        let meta = call.params.object("_meta").unwrap_or_default();
-        tracing::debug!("calling {}", entry.name());
-        let pending = lease.for_call().relay("tools/call", params, &meta, call.progress);
-        let answer = match upstream.config().call_timeout.or(self.config.startup.call_timeout) {
-            Some(limit) => timeout(limit, pending).await.unwrap_or_else(|_| {
-                Err(RequestError::Closed(format!(
-                    "it did not answer within its timeout of {limit:?}"
-                )))
-            }),
-            None => pending.await,
+        let connection = lease.connection();
+        // A modern server decides for itself whether a call becomes a task.
+        let own: &[_] = match connection.era() {
+            Some(Era::Modern) => &["name", "arguments", "_meta", "task"],
+            _ => &["name", "arguments", "_meta"],
         };
+        let params = || {
+            ObjectWriter::new()
+                .string("name", tool)
+                .raw("arguments", arguments)
+                .members(&call.params, own)
+        };
+        let mirrored = connection
+            .mirrors_headers()
+            .then(|| headers::mirrored(entry.tool().schema(), arguments));
+        let behalf = Behalf {
+            caller: call.caller.clone(),
+            meta: call.params.object("_meta").unwrap_or_default(),
+            mirrored: mirrored.flatten().unwrap_or_default(),
+        };
+        tracing::debug!("calling {}", entry.name());
+        let answer = lease.relay("tools/call", params, &behalf).await;
         drop(lease);
         relayed(answer, entry, arguments).await
     }
@@ -191,7 +225,7 @@ async fn relayed(
     entry: &Entry,
     arguments: Raw<'_>,
 ) -> Result<CallResult, CallError> {
-    match answer.map(CallResult::read) {
+    match answer.map(|json| CallResult::read(json, &entry.server().name)) {
         Ok(mut result) => {
             if result.is_error
                 && let Some(diagnosis) = diagnose(entry, arguments).await
@@ -205,6 +239,10 @@ async fn relayed(
                 Some(diagnosis) => error.with_message(&format!("{}\n{diagnosis}", error.message())),
                 None => error,
             }))
+        }
+        Err(RequestError::SessionExpired) => Err(CallError::SessionExpired),
+        Err(refusal @ (RequestError::Refused(_) | RequestError::Status(400..500, _))) => {
+            Err(unavailable(&entry.server().name, &refusal.to_string()))
         }
         Err(lost) => Err(CallError::Failed(format!(
             "The call may or may not have run. Server {} failed during it: {lost}",

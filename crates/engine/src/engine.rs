@@ -1,9 +1,8 @@
 use std::collections::HashMap;
-use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use tokio::sync::watch;
-use toolscout_config::{Config, ToolName};
+use toolscout_config::{Config, Folders, ToolName};
 use toolscout_search::{Catalog, Index, Outage, OutageKind, Server};
 use toolscout_servers::{Pool, Upstream};
 
@@ -37,14 +36,26 @@ impl Snapshot {
 
 impl Engine {
     /// Returns at once; servers with no cached list are listed in the background.
-    pub fn start(config: Config, cache_folder: &Path, mut fixed: Vec<Arc<Server>>) -> Arc<Self> {
+    pub fn start(config: Config, folders: &Folders, mut fixed: Vec<Arc<Server>>) -> Arc<Self> {
         let config = Arc::new(config);
-        let pool = Pool::start(config.clone(), cache_folder);
+        let pool = Pool::start(config.clone(), folders);
         let names = pool.servers().iter().map(|server| server.config().name.clone());
         let positions: HashMap<_, _> = names.zip(0..).collect();
         fixed.retain(|server| !positions.contains_key(&server.name));
-        let meaning = Meaning::new(&config, cache_folder);
+        let meaning = Meaning::new(&config, &folders.cache);
         Arc::new(Self { config, pool, meaning, fixed, positions, snapshot: Mutex::default() })
+    }
+
+    /// An engine with its own instance of each server that is not marked `shared`.
+    pub fn for_tenant(&self, tenant: &str) -> Arc<Self> {
+        Arc::new(Self {
+            config: self.config.clone(),
+            pool: self.pool.for_tenant(tenant),
+            meaning: self.meaning.clone(),
+            fixed: self.fixed.clone(),
+            positions: self.positions.clone(),
+            snapshot: Mutex::default(),
+        })
     }
 
     pub fn config(&self) -> &Config {
@@ -55,7 +66,7 @@ impl Engine {
         &self.pool
     }
 
-    pub fn upstream(&self, name: &str) -> Option<&Upstream> {
+    pub fn upstream(&self, name: &str) -> Option<&Arc<Upstream>> {
         Some(&self.pool.servers()[*self.positions.get(name)?])
     }
 

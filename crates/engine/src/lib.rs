@@ -5,7 +5,7 @@
 //! [`Call`] to the server that owns the tool.
 //!
 //! ```
-//! use toolscout_config::{Config, Environment};
+//! use toolscout_config::{Config, Environment, Folders};
 //! use toolscout_engine::Engine;
 //!
 //! # tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
@@ -13,7 +13,7 @@
 //! let fixed = toolscout_search::catalog_file::read(tools, |_, _| {})?;
 //! let mut config = Config::parse(&[], &Environment::default())?;
 //! config.settings.set_model("none");
-//! let engine = Engine::start(config, "cache".as_ref(), fixed);
+//! let engine = Engine::start(config, &Folders::under("home".as_ref()), fixed);
 //! assert!(engine.search("forecast", 5).await.answer().render().contains("get_weather"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! # }).unwrap();
@@ -22,7 +22,9 @@
 mod call;
 mod diagnosis;
 mod engine;
+mod forward;
 mod meaning;
+mod offers;
 mod resolve;
 mod search;
 mod waits;
@@ -30,5 +32,6 @@ mod waits;
 pub use call::{Call, CallError, CallResult};
 pub use engine::{Engine, Snapshot};
 pub use meaning::Readiness;
+pub use offers::{Offer, Route};
 pub use search::Found;
 pub use toolscout_encoder::Pace;

@@ -10,7 +10,9 @@ impl Engine {
     /// The servers that `name` could be the full name of a tool of.
     pub(crate) fn possible_owners(&self, name: &str) -> impl Iterator<Item = &Upstream> {
         let servers = self.pool.servers().iter().map(Arc::as_ref);
-        servers.filter(move |server| names::may_belong_to(name, &server.config().name))
+        servers.filter(move |server| {
+            !server.config().is_prefixed || names::may_belong_to(name, &server.config().name)
+        })
     }
 
     /// What `name` means, once the servers that it could concern have given their lists or
@@ -38,9 +40,12 @@ impl Engine {
             // A server that is still starting may have this bare name too.
             self.wait_briefly(self.config.settings.search_wait).await;
         }
-        for owner in owners.iter().filter(|owner| owner.status().listed.is_none()) {
+        for owner in owners
+            .iter()
+            .filter(|owner| owner.status().listed.is_none() || owner.was_listed_for_another())
+        {
             if !is_found() {
-                tokio::time::timeout_at(deadline, owner.lease()).await.ok();
+                tokio::time::timeout_at(deadline, owner.lease(None)).await.ok();
             }
         }
         let could_have_it = |server: &Upstream| {

@@ -50,6 +50,15 @@ impl Engine {
         self.pool.wait(|| is_unfinished().then(|| Instant::now() + RECHECK)).await;
     }
 
+    /// Waits a little for the prompts and resources that are on their way. It starts no server.
+    pub async fn wait_for_offers(&self) {
+        let until = Instant::now() + self.config.startup.connect_wait;
+        self.wait_briefly(self.config.startup.connect_wait).await;
+        let is_unfinished =
+            || self.pool.servers().iter().any(|server| server.has_unfinished_lists());
+        self.pool.wait(|| is_unfinished().then_some(until)).await;
+    }
+
     /// Whether to defer tools, or `None` while that depends on servers that have not answered.
     pub fn defers(&self) -> Option<bool> {
         let has_answered = |server: &Upstream| {

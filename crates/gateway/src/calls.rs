@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use toolscout_engine::{Call, CallError, CallResult};
 use toolscout_json::{Object, ObjectWriter, Raw};
-use toolscout_mcp::{Era, ProgressSink, RpcError, era, message};
+use toolscout_mcp::{Era, RpcError};
 use toolscout_search::{CALL_READ_TOOL, CALL_TOOL, Form, SEARCH_TOOLS};
 
 use crate::Gateway;
-use crate::client::Client;
+use crate::exchange::Exchange;
 use crate::fixed_tools::DEFAULT_MAX_RESULTS;
 
 const MAX_RESULTS: usize = 100;
@@ -16,8 +16,7 @@ const MAX_RESULTS: usize = 100;
 impl Gateway {
     pub(crate) async fn call_tool(
         &self,
-        client: &Client,
-        era: Era,
+        exchange: &Arc<Exchange>,
         params: Object<'_>,
     ) -> Result<String, RpcError> {
         let name = params
@@ -29,7 +28,7 @@ impl Gateway {
             name: &name,
             arguments,
             read_only: name == CALL_READ_TOOL,
-            progress: progress(client, &params),
+            caller: Some(exchange.clone()),
             params,
         };
         let outcome =
@@ -42,7 +41,16 @@ impl Gateway {
             }
             Err(failure) => CallResult::text(&failure.to_string(), true),
         };
-        Ok(in_era(result, era))
+        let json = match (exchange.era, result.result_type) {
+            (Era::Modern, None) => {
+                ObjectWriter::reopen(result.json).string("resultType", "complete").finish()
+            }
+            _ => result.json,
+        };
+        Ok(match result.task {
+            Some(task) => self.note_task(&exchange.client, task, json),
+            None => json,
+        })
     }
 
     async fn call_fixed(&self, call: Call<'_>) -> Result<CallResult, CallError> {
@@ -83,35 +91,4 @@ fn max_results(input: &Object<'_>) -> usize {
     asked
         .filter(|&count| count >= 1.0)
         .map_or(DEFAULT_MAX_RESULTS, |count| (count as usize).min(MAX_RESULTS))
-}
-
-/// Passes a server's progress on under the token that the client chose.
-fn progress(client: &Client, params: &Object<'_>) -> Option<ProgressSink> {
-    let token = params.object("_meta")?.given(era::PROGRESS_TOKEN)?.to_string();
-    let outbox = client.outbox.clone();
-    Some(Arc::new(move |progress| {
-        let params = ObjectWriter::new()
-            .raw(era::PROGRESS_TOKEN, &token)
-            .members(progress, &[era::PROGRESS_TOKEN]);
-        outbox.send_unless_congested(message::notification(
-            "notifications/progress",
-            &params.finish(),
-        ));
-    }))
-}
-
-fn in_era(result: CallResult, era: Era) -> String {
-    match (era, result.result_type.as_deref()) {
-        (Era::Modern, None) => {
-            ObjectWriter::reopen(result.json).string("resultType", "complete").finish()
-        }
-        (Era::Legacy, Some("input_required")) => {
-            CallResult::text(
-                "The server needs more input to finish this call, which this client cannot give.",
-                true,
-            )
-            .json
-        }
-        _ => result.json,
-    }
 }

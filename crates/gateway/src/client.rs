@@ -1,104 +1,88 @@
-//! What the gateway knows of one client, and the messages that it sends unasked.
+//! What the gateway knows of one client: a stdio stream, an HTTP session, or one modern request.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use toolscout_json::{Object, ObjectWriter, Raw};
-use toolscout_mcp::{Era, Outbox, RpcError, era, message};
+use tokio::sync::oneshot;
+use toolscout_json::{Object, ObjectWriter};
+use toolscout_mcp::{Era, Outbox, RpcError, era};
 
-const TOOLS_CHANGED: &str = "notifications/tools/list_changed";
+use crate::dispatch::Running;
+use crate::listeners::{Listener, Watched};
 
 pub(crate) struct Client {
-    pub outbox: Outbox,
-    has_initialized: AtomicBool,
-    subscriptions: Mutex<Vec<Subscription>>,
+    pub id: u64,
+    /// Whether it is the gateway's only client for good.
+    pub is_only: bool,
+    /// The capabilities that it gave in `initialize`.
+    pub session: OnceLock<Arc<str>>,
+    state: Mutex<State>,
 }
 
-struct Subscription {
-    id: String,
-    wants_tools: bool,
-}
-
-impl Subscription {
-    fn tagged(&self) -> ObjectWriter {
-        ObjectWriter::new()
-            .raw("_meta", ObjectWriter::new().raw(era::SUBSCRIPTION_ID, &self.id).finish())
-    }
+#[derive(Default)]
+pub(crate) struct State {
+    /// Takes the messages that belong to no request.
+    pub standing: Option<Outbox>,
+    pub log_level: Option<&'static str>,
+    /// By request id, as the client wrote it.
+    pub running: HashMap<String, Running>,
+    pub listeners: Vec<Listener>,
+    /// A legacy client's subscriptions.
+    pub watched: Vec<Watched>,
+    /// Our requests that it has yet to answer.
+    pub questions: HashMap<u64, oneshot::Sender<Result<String, RpcError>>>,
+    pub last_number: u64,
 }
 
 impl Client {
-    pub fn new(outbox: Outbox) -> Self {
-        Self { outbox, has_initialized: AtomicBool::new(false), subscriptions: Mutex::default() }
+    pub fn new(only_stream: Option<Outbox>) -> Arc<Self> {
+        static LAST_ID: AtomicU64 = AtomicU64::new(0);
+        Arc::new(Self {
+            id: LAST_ID.fetch_add(1, Ordering::Relaxed),
+            is_only: only_stream.is_some(),
+            session: OnceLock::new(),
+            state: Mutex::new(State { standing: only_stream, ..State::default() }),
+        })
     }
 
-    pub fn initialize(&self) {
-        self.has_initialized.store(true, Ordering::Relaxed);
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The era that a request with these `params` is in.
-    pub fn era(&self, method: &str, params: &Object<'_>) -> Result<Era, RpcError> {
-        let meta = params.object("_meta").unwrap_or_default();
-        let has_session = self.has_initialized.load(Ordering::Relaxed) || method == "ping";
+    /// The era that a request with this `meta` is in, and the capabilities that hold for it.
+    pub fn era(&self, method: &str, meta: &Object<'_>) -> Result<(Era, Arc<str>), RpcError> {
+        let session =
+            self.session.get().cloned().or_else(|| (method == "ping").then(|| "{}".into()));
         let lacks = |key| {
             RpcError::invalid_params(&format!(
                 "_meta needs {key}, unless the client has sent initialize"
             ))
         };
-        match meta.str(era::PROTOCOL_VERSION).as_deref() {
-            Some(era::MODERN_VERSION) => match meta.object(era::CLIENT_CAPABILITIES) {
-                Some(_) => Ok(Era::Modern),
-                None => Err(lacks(era::CLIENT_CAPABILITIES)),
-            },
-            Some(other) if !(has_session && era::LEGACY_VERSIONS.contains(&other)) => {
-                let data = ObjectWriter::new()
-                    .raw("supported", era::supported_versions())
-                    .string("requested", other);
-                Err(RpcError::new(RpcError::UNSUPPORTED_VERSION, "unsupported protocol version")
-                    .with_data(&data.finish()))
+        match (meta.str(era::PROTOCOL_VERSION).as_deref(), session) {
+            (Some(era::MODERN_VERSION), _) => {
+                match meta.get(era::CLIENT_CAPABILITIES).filter(|all| all.is_object()) {
+                    Some(capabilities) => Ok((Era::Modern, capabilities.text().into())),
+                    None => Err(lacks(era::CLIENT_CAPABILITIES)),
+                }
             }
-            _ if has_session && method != "server/discover" => Ok(Era::Legacy),
+            (Some(other), session)
+                if session.is_none() || !era::LEGACY_VERSIONS.contains(&other) =>
+            {
+                Err(unsupported(other))
+            }
+            (_, Some(capabilities)) if method != "server/discover" => {
+                Ok((Era::Legacy, capabilities))
+            }
             _ => Err(lacks(era::PROTOCOL_VERSION)),
         }
     }
+}
 
-    fn subscriptions(&self) -> MutexGuard<'_, Vec<Subscription>> {
-        self.subscriptions.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn subscribe(&self, id: Raw<'_>, filter: &Object<'_>) {
-        let subscription = Subscription {
-            id: id.to_string(),
-            wants_tools: filter.bool("toolsListChanged") == Some(true),
-        };
-        let granted = ObjectWriter::new()
-            .optional("toolsListChanged", subscription.wants_tools.then_some("true"));
-        let params = subscription.tagged().raw("notifications", granted.finish());
-        self.outbox.send(message::notification(
-            "notifications/subscriptions/acknowledged",
-            &params.finish(),
-        ));
-        self.subscriptions().push(subscription);
-    }
-
-    pub fn unsubscribe(&self, id: Raw<'_>) {
-        self.subscriptions().retain(|subscription| subscription.id != id.text());
-    }
-
-    pub fn end_subscriptions(&self) {
-        for subscription in self.subscriptions().drain(..) {
-            let result = subscription.tagged().string("resultType", "complete");
-            self.outbox.send(message::result(Raw::trusted(&subscription.id), &result.finish()));
-        }
-    }
-
-    pub fn announce_tools_changed(&self) {
-        if self.has_initialized.load(Ordering::Relaxed) {
-            self.outbox.send(message::notification(TOOLS_CHANGED, "{}"));
-        }
-        for subscription in
-            self.subscriptions().iter().filter(|subscription| subscription.wants_tools)
-        {
-            self.outbox.send(message::notification(TOOLS_CHANGED, &subscription.tagged().finish()));
-        }
-    }
+pub(crate) fn unsupported(version: &str) -> RpcError {
+    let data = ObjectWriter::new()
+        .raw("supported", era::supported_versions())
+        .string("requested", version);
+    RpcError::new(RpcError::UNSUPPORTED_VERSION, "unsupported protocol version")
+        .with_data(&data.finish())
 }

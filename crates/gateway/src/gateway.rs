@@ -1,17 +1,20 @@
 //! What every client is shown alike. It never depends on what was searched.
 
-use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::collections::{HashMap, VecDeque};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use tokio::sync::OnceCell;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 use toolscout_engine::Engine;
 use toolscout_json::array;
 use toolscout_search::definition;
 
+use crate::client::Client;
 use crate::fixed_tools::{FixedTexts, servers_instructions};
-
-/// Servers that arrive together make one change of the list.
-const CHANGE_DELAY: Duration = Duration::from_millis(25);
+use crate::held::HeldCalls;
+use crate::tasks::Task;
 
 pub struct Gateway {
     pub(crate) engine: Arc<Engine>,
@@ -19,7 +22,14 @@ pub struct Gateway {
     texts: FixedTexts,
     pub(crate) instructions: String,
     layout: OnceCell<Layout>,
-    first_list: OnceLock<String>,
+    pub(crate) first_list: OnceLock<String>,
+    /// Those with a session or a listener, by id.
+    pub(crate) clients: Mutex<HashMap<u64, Weak<Client>>>,
+    pub(crate) has_sessionless_clients: AtomicBool,
+    pub(crate) held: Mutex<HeldCalls>,
+    pub(crate) tasks: Mutex<VecDeque<Task>>,
+    pub(crate) requests: TaskTracker,
+    pub(crate) closing: CancellationToken,
 }
 
 /// Decided for the first list, and kept.
@@ -38,13 +48,30 @@ impl Gateway {
             Some(false) => servers_instructions(snapshot.catalog()),
             None => String::new(),
         };
-        Arc::new(Self {
+        let gateway = Arc::new(Self {
             engine,
             texts,
             instructions,
             layout: OnceCell::new(),
             first_list: OnceLock::new(),
-        })
+            clients: Mutex::default(),
+            has_sessionless_clients: AtomicBool::new(false),
+            held: Mutex::default(),
+            tasks: Mutex::default(),
+            requests: TaskTracker::new(),
+            closing: CancellationToken::new(),
+        });
+        for server in gateway.engine.pool().servers() {
+            server.add_audience(Arc::<Self>::downgrade(&gateway));
+        }
+        gateway
+    }
+
+    /// Ends what only listens, and waits for the other requests.
+    pub(crate) async fn drain(&self) {
+        self.closing.cancel();
+        self.requests.close();
+        self.requests.wait().await;
     }
 
     /// The tools to list, as a JSON array.
@@ -69,25 +96,5 @@ impl Gateway {
         let loaded =
             catalog.entries().iter().filter(|entry| !layout.defers || entry.policy().always_load);
         array(fixed.into_iter().flatten().chain(loaded.map(definition)))
-    }
-
-    /// Calls `announce` whenever the list differs from the one before.
-    pub(crate) async fn watch_tools(&self, announce: impl Fn()) {
-        let pool = self.engine.pool();
-        let mut changes = pool.changes();
-        let (mut version, mut latest) = (None, None);
-        while changes.changed().await.is_ok() {
-            tokio::time::sleep(CHANGE_DELAY).await;
-            let (Some(&layout), Some(first)) = (self.layout.get(), self.first_list.get()) else {
-                continue;
-            };
-            if version.replace(pool.list_version()) != Some(pool.list_version()) {
-                let list = self.list(layout);
-                if list != *latest.as_ref().unwrap_or(first) {
-                    announce();
-                    latest = Some(list);
-                }
-            }
-        }
     }
 }

@@ -1,7 +1,8 @@
 //! The HTTP plumbing that toolscout's crates share.
 //!
-//! [`client`] starts an HTTP client with the system's certificates and proxy, and [`describe`]
-//! words its errors.
+//! [`client`] starts an HTTP client with the system's certificates and proxy, [`describe`] words
+//! its errors, and [`events`] reads an event stream. For services, a [`Guard`] checks `Host` and
+//! `Origin`, and a [`Token`] checks `Authorization`.
 //!
 //! ```
 //! let client = toolscout_http::client().build()?;
@@ -11,5 +12,11 @@
 //! ```
 
 mod client;
+mod events;
+mod guard;
+mod token;
 
-pub use client::{client, describe};
+pub use client::{client, describe, same_origin_only};
+pub use events::{Event, events};
+pub use guard::Guard;
+pub use token::{Token, unguessable};

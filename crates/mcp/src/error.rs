@@ -12,6 +12,9 @@ impl RpcError {
     pub const METHOD_NOT_FOUND: i64 = -32601;
     pub const INVALID_PARAMS: i64 = -32602;
     pub const INTERNAL: i64 = -32603;
+    pub const RESOURCE_NOT_FOUND: i64 = -32002;
+    pub const HEADER_MISMATCH: i64 = -32020;
+    pub const MISSING_CAPABILITY: i64 = -32021;
     pub const UNSUPPORTED_VERSION: i64 = -32022;
 
     pub fn new(code: i64, message: &str) -> Self {
@@ -45,6 +48,15 @@ impl RpcError {
             ObjectWriter::new()
                 .members(&self.members(), &["message"])
                 .string("message", message)
+                .finish(),
+        )
+    }
+
+    pub fn with_code(&self, code: i64) -> Self {
+        Self(
+            ObjectWriter::new()
+                .raw("code", code.to_string())
+                .members(&self.members(), &["code"])
                 .finish(),
         )
     }

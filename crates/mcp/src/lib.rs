@@ -2,7 +2,7 @@
 //!
 //! [`Frames`] cuts a byte stream into lines, [`Message`] reads a line's envelope and leaves its
 //! payload as text, and an [`Outbox`] queues lines for writing. A [`Connection`] is the client's
-//! side of the protocol on top of those.
+//! side of the protocol, on top of those or of an [`HttpLink`].
 //!
 //! ```
 //! use toolscout_mcp::{Message, message};
@@ -17,13 +17,15 @@ mod client;
 pub mod era;
 mod error;
 mod frames;
+pub mod headers;
 pub mod message;
 mod outbox;
 pub mod stdio;
 
 pub use client::{
-    CLIENT_CAPABILITIES, Connection, Greeting, ListError, ListLimits, Pending, ProgressSink,
-    RequestError,
+    ALL_CAPABILITIES, Behalf, Caller, Connection, Credentials, Endpoint, Greeting, HttpLink,
+    ListError, ListLimits, Outbound, Owner, Pending, Purpose, RequestError, Wire,
+    relayable_capabilities,
 };
 pub use era::Era;
 pub use error::RpcError;

@@ -70,3 +70,26 @@ pub fn result(id: Raw<'_>, result: &str) -> String {
 pub fn error(id: Raw<'_>, error: &RpcError) -> String {
     envelope().raw("id", id).raw("error", error.json()).finish()
 }
+
+pub fn response(id: Raw<'_>, outcome: &Result<String, RpcError>) -> String {
+    match outcome {
+        Ok(json) => result(id, json),
+        Err(failure) => error(id, failure),
+    }
+}
+
+/// `message` on one line. In JSON a raw line break can only be white space between values.
+pub fn on_one_line(message: String) -> String {
+    match memchr::memchr2(b'\n', b'\r', message.as_bytes()) {
+        Some(_) => message.replace(['\n', '\r'], " "),
+        None => message,
+    }
+}
+
+/// Whether `message`, which was written here, is the answer to `id`.
+pub fn answers(message: &str, id: Raw<'_>) -> bool {
+    let rest = message
+        .strip_prefix(r#"{"jsonrpc":"2.0","id":"#)
+        .and_then(|rest| rest.strip_prefix(id.text()));
+    rest.is_some_and(|rest| rest.starts_with(r#","result":"#) || rest.starts_with(r#","error":"#))
+}

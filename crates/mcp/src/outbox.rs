@@ -54,7 +54,12 @@ impl Outbox {
         self.queue.send(None).ok();
     }
 
-    fn is_congested(&self) -> bool {
+    /// Whether the transport has stopped emptying it.
+    pub fn is_closed(&self) -> bool {
+        self.queue.is_closed()
+    }
+
+    pub fn is_congested(&self) -> bool {
         self.backlog.bytes.load(Ordering::Relaxed) > CONGESTED_BYTES
     }
 
@@ -81,11 +86,8 @@ impl Outgoing {
     /// Writes a message a line until the outbox is closed.
     pub async fn write_lines(mut self, writer: impl AsyncWrite + Unpin) -> io::Result<()> {
         let mut writer = BufWriter::new(writer);
-        while let Some(mut message) = self.next().await {
-            // In JSON a raw line break can only be white space between values.
-            if memchr::memchr2(b'\n', b'\r', message.as_bytes()).is_some() {
-                message = message.replace(['\n', '\r'], " ");
-            }
+        while let Some(message) = self.next().await {
+            let mut message = crate::message::on_one_line(message);
             message.push('\n');
             writer.write_all(message.as_bytes()).await?;
             if self.queue.is_empty() {

@@ -40,8 +40,8 @@ pub use query::Query;
 pub use rank::Confidence;
 pub use rank::signals::Signals;
 pub use render::{
-    Answer, AnswerBudget, CALL_READ_TOOL, CALL_TOOL, Outage, OutageKind, SEARCH_TOOLS, definition,
-    estimate_tokens, overview, signature, unresolved,
+    Answer, AnswerBudget, CALL_READ_TOOL, CALL_TOOL, LOGIN_NEEDED, Outage, OutageKind,
+    SEARCH_TOOLS, definition, estimate_tokens, overview, signature, unresolved,
 };
 pub use results::{Form, Hit, Match, Results};
 pub use text::tidy;

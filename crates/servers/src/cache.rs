@@ -4,15 +4,18 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
-use toolscout_config::{Launch, ServerConfig};
+use toolscout_config::{ServerConfig, Transport};
 use toolscout_json::{Object, ObjectWriter, Raw, array, quote};
-use toolscout_mcp::{CLIENT_CAPABILITIES, Era};
+use toolscout_mcp::Era;
+use toolscout_oauth::Login;
 
 use crate::listing::{Listing, OTHER_LISTS, read_tools};
+use crate::pool::Shared;
 
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 /// Brackets a secret's number where the secret stood. JSON cannot hold this character raw, so the
 /// swap is undone exactly; the secret is known again whenever the file's name is.
@@ -20,43 +23,64 @@ const SECRET_MARK: char = '\u{1}';
 
 #[derive(Clone)]
 pub(crate) struct Cache {
-    list_file: PathBuf,
+    folder: PathBuf,
+    identity: String,
+    login: Option<Arc<Login>>,
     /// As they are spelled inside JSON strings.
     secrets: Vec<String>,
 }
 
 impl Cache {
+    /// `None` if the cache is off, or the server can never start.
     pub fn new(
-        folder: &Path,
-        working_folder: &Path,
+        shared: &Shared,
         config: &ServerConfig,
-        launch: &Launch,
-    ) -> Self {
-        let working_folder = working_folder.join(launch.cwd.as_deref().unwrap_or(Path::new("")));
+        tenant: &str,
+        login: Option<Arc<Login>>,
+    ) -> Option<Self> {
+        let definition =
+            match config.transport.as_ref().ok().filter(|_| shared.config.startup.use_cache)? {
+                Transport::Stdio(launch) => {
+                    let folder =
+                        shared.working_folder.join(launch.cwd.as_deref().unwrap_or(Path::new("")));
+                    serde_json::json!([
+                        launch.command,
+                        launch.args,
+                        launch.env,
+                        folder.to_string_lossy()
+                    ])
+                }
+                Transport::Remote(remote) => {
+                    // A helper may print other credentials in another folder.
+                    let folder = remote
+                        .headers_helper
+                        .as_ref()
+                        .map(|_| shared.working_folder.to_string_lossy());
+                    serde_json::json!([remote.url, remote.headers, remote.headers_helper, folder])
+                }
+            };
         let secrets: Vec<_> = config
             .secrets
             .values()
             .map(quote)
             .map(|json| json[1..json.len() - 1].to_owned())
             .collect();
-        let identity = serde_json::json!([
-            VERSION,
-            config.name,
-            launch.command,
-            launch.args,
-            launch.env,
-            working_folder.to_string_lossy(),
-            CLIENT_CAPABILITIES,
-            secrets,
-        ]);
-        let key = blake3::hash(identity.to_string().as_bytes()).to_hex();
-        Self { list_file: folder.join("lists").join(format!("{}.json", &key[..32])), secrets }
+        let identity =
+            serde_json::json!([VERSION, config.name, tenant, definition, secrets]).to_string();
+        Some(Self { folder: shared.folders.cache.join("lists"), identity, login, secrets })
+    }
+
+    /// Worked out each time, since the user may log in or out while we run.
+    fn list_file(&self) -> PathBuf {
+        let login = self.login.as_ref().and_then(|login| login.identity()).unwrap_or_default();
+        let key = blake3::hash(format!("{}{login}", self.identity).as_bytes()).to_hex();
+        self.folder.join(format!("{}.json", &key[..32]))
     }
 
     /// `None` for a file that is missing, damaged or in another format.
     pub fn load(&self, config: &ServerConfig) -> Option<Listing> {
-        let listed_at = modified(&self.list_file)?;
-        let text = self.reveal(fs::read_to_string(&self.list_file).ok()?)?;
+        let listed_at = modified(&self.list_file())?;
+        let text = self.reveal(fs::read_to_string(self.list_file()).ok()?)?;
         let file = Object::parse(&text).ok()?;
         (file.get("version").and_then(Raw::as_u64) == Some(VERSION)).then_some(())?;
         let others =
@@ -64,6 +88,8 @@ impl Cache {
         Some(Listing {
             server: read_tools(config, &file.str("instructions")?, file.array("tools")?).into(),
             era: if file.bool("modern")? { Era::Modern } else { Era::Legacy },
+            capabilities: file.get("capabilities")?.text().into(),
+            listed_for: file.get("listedFor")?.text().into(),
             others: others.collect(),
             listed_at,
         })
@@ -73,10 +99,12 @@ impl Cache {
         let file = ObjectWriter::new()
             .raw("version", VERSION.to_string())
             .raw("modern", (listing.era == Era::Modern).to_string())
+            .raw("capabilities", &listing.capabilities)
+            .raw("listedFor", &listing.listed_for)
             .string("instructions", &listing.server.instructions)
             .raw("tools", array(listing.server.tools.iter().map(|tool| tool.definition())));
         let file = listing.others.iter().fold(file, |file, (key, items)| file.raw(key, items));
-        replace(&self.list_file, &self.conceal(file.finish()))?;
+        replace(&self.list_file(), &self.conceal(file.finish()))?;
         fs::remove_file(self.failure_file()).ok();
         Ok(())
     }
@@ -105,7 +133,7 @@ impl Cache {
     }
 
     fn failure_file(&self) -> PathBuf {
-        self.list_file.with_extension("failed")
+        self.list_file().with_extension("failed")
     }
 
     pub fn note_failure(&self) -> io::Result<()> {
@@ -120,7 +148,7 @@ impl Cache {
     /// The right to refresh this list, held until the file is dropped, or `None` while another
     /// process has it. Where no lock can be made there is no shared cache to guard either.
     pub fn lock(&self) -> Option<Option<File>> {
-        let Ok(file) = File::create(self.list_file.with_extension("lock")) else {
+        let Ok(file) = File::create(self.list_file().with_extension("lock")) else {
             return Some(None);
         };
         match file.try_lock() {

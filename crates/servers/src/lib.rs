@@ -5,30 +5,38 @@
 //! process running for a call.
 //!
 //! ```
-//! use toolscout_config::{Config, Environment};
+//! use toolscout_config::{Config, Environment, Folders};
 //! use toolscout_servers::Pool;
 //!
 //! # tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
 //! let text = r#"{"mcpServers": {"gone": {"command": "/no/such/server"}}}"#;
 //! let config = Config::parse(&[("mcp.json".into(), text.into())], &Environment::default())?;
-//! let cache = tempfile::tempdir()?;
-//! let pool = Pool::start(config.into(), cache.path());
-//! let failure = pool.servers()[0].lease().await.err().unwrap();
+//! let home = tempfile::tempdir()?;
+//! let pool = Pool::start(config.into(), &Folders::under(home.path()));
+//! let failure = pool.servers()[0].lease(None).await.err().unwrap();
 //! assert!(failure.contains("/no/such/server"));
 //! pool.stop().await;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! # }).unwrap();
 //! ```
 
+mod audience;
 mod cache;
+mod credentials;
+mod lease;
+mod link;
 mod listing;
 mod pool;
 mod process;
 mod signal;
+mod subscription;
 mod supervisor;
 mod upstream;
 #[cfg(unix)]
 mod warden;
 
+pub use audience::Audience;
+pub use lease::Lease;
 pub use pool::Pool;
-pub use upstream::{Lease, Status, Upstream};
+pub use subscription::Subscription;
+pub use upstream::{Status, Upstream};

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use toolscout_config::{Limits, ServerConfig};
 use toolscout_json::{Raw, array};
-use toolscout_mcp::{Connection, Era, Greeting, ListError, ListLimits, RequestError};
+use toolscout_mcp::{Connection, Era, Greeting, ListError, ListLimits, RequestError, headers};
 use toolscout_search::Server;
 
 /// Each list besides tools: its capability, its method and its key.
@@ -20,6 +20,9 @@ pub(crate) const OTHER_LISTS: [(&str, &str, &str); 3] = [
 pub(crate) struct Listing {
     pub server: Arc<Server>,
     pub era: Era,
+    /// The server's capabilities, and those that it was told its client has.
+    pub capabilities: Arc<str>,
+    pub listed_for: Arc<str>,
     /// The other lists that the server has given, by key, each a JSON array.
     pub others: BTreeMap<&'static str, Arc<str>>,
     pub listed_at: SystemTime,
@@ -30,9 +33,10 @@ pub(crate) fn read_tools<'a>(
     instructions: &str,
     tools: impl IntoIterator<Item = Raw<'a>>,
 ) -> Server {
-    Server::parse(&config.name, instructions, tools, |skipped| {
+    let server = Server::parse(&config.name, instructions, tools, |skipped| {
         tracing::warn!("{}: {}", config.name, config.secrets.redact(&skipped.to_string()));
-    })
+    });
+    Server { is_unprefixed: !config.is_prefixed, ..server }
 }
 
 fn list_limits(limits: Limits) -> ListLimits {
@@ -52,7 +56,21 @@ pub(crate) async fn list_tools(
         }
         tools => tools?,
     };
-    Ok(read_tools(config, &greeting.instructions, tools.iter().map(|tool| Raw::trusted(tool))))
+    let mut server =
+        read_tools(config, &greeting.instructions, tools.iter().map(|tool| Raw::trusted(tool)));
+    server.tools.retain(|tool| {
+        let is_usable =
+            !connection.mirrors_headers() || headers::mirrored(tool.schema(), Raw::NULL).is_some();
+        if !is_usable {
+            tracing::warn!(
+                "{}: tool {:?} is skipped: its x-mcp-header is invalid",
+                config.name,
+                tool.name()
+            );
+        }
+        is_usable
+    });
+    Ok(server)
 }
 
 /// The lists besides tools that the server declares and manages to give.

@@ -12,7 +12,7 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use toolscout_config::{Config, Launch, ServerConfig};
-use toolscout_mcp::{Connection, Frame, Frames, Message, Outbox};
+use toolscout_mcp::{Connection, Frame, Frames, Message, Outbox, Owner};
 use toolscout_search::tidy;
 
 use crate::signal::Family;
@@ -46,7 +46,7 @@ impl Process {
         config: &Config,
         server: &Arc<ServerConfig>,
         launch: &Launch,
-        on_notification: impl Fn(&str) + Send + Sync + 'static,
+        owner: impl Owner + 'static,
     ) -> Result<Self, String> {
         let mut command = Command::new(&launch.command);
         command.args(&launch.args).env_clear().envs(config.inherited_by(server)).envs(&launch.env);
@@ -73,7 +73,7 @@ impl Process {
         };
 
         let (outbox, outgoing) = Outbox::new();
-        let connection = Connection::new(outbox, on_notification);
+        let connection = Connection::new(outbox, owner);
         let stderr = Arc::<Mutex<VecDeque<String>>>::default();
         let (output_ended, stderr_ended) = (CancellationToken::new(), CancellationToken::new());
         let messages = Frames::new(stdout, config.settings.limits.message_bytes);
@@ -190,14 +190,14 @@ async fn read_messages(
 }
 
 /// Returns what was noise. A print with no line break of its own runs into the message after it.
-fn receive<'a>(connection: &Connection, line: &'a str) -> Option<&'a str> {
-    if line.starts_with('{') && connection.receive(line) {
+fn receive<'a>(connection: &Arc<Connection>, line: &'a str) -> Option<&'a str> {
+    if line.starts_with('{') && connection.receive(line, None) {
         return None;
     }
     let mut starts =
         line.match_indices("{\"").map(|(at, _)| at).filter(|&at| at > 0).take(MESSAGE_STARTS_TRIED);
-    let start =
-        starts.find(|&at| Message::parse(&line[at..]).is_ok() && connection.receive(&line[at..]));
+    let start = starts
+        .find(|&at| Message::parse(&line[at..]).is_ok() && connection.receive(&line[at..], None));
     Some(&line[..start.unwrap_or(line.len())])
 }
 

@@ -1,24 +1,29 @@
 //! One server as its callers see it. Its supervisor does the starting and stopping.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::SystemTime;
 
 use tokio::sync::Notify;
-use tokio::time::{Instant, timeout};
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
-use toolscout_config::ServerConfig;
-use toolscout_mcp::Connection;
+use toolscout_config::{ServerConfig, Transport};
+use toolscout_json::Object;
+use toolscout_mcp::{ALL_CAPABILITIES, Caller, Connection};
+use toolscout_oauth::Login;
 use toolscout_search::Server;
 
 use crate::cache::Cache;
 use crate::listing::Listing;
 use crate::pool::Shared;
+use crate::{Audience, Subscription};
 
 pub struct Upstream {
     pub(crate) config: Arc<ServerConfig>,
     pub(crate) shared: Arc<Shared>,
     /// `None` if the cache is off, or the server can never start.
     pub(crate) cache: Option<Cache>,
+    pub(crate) login: Option<Arc<Login>>,
     state: Mutex<State>,
     /// Tells the supervisor to look at the state again.
     pub(crate) nudge: Notify,
@@ -37,8 +42,16 @@ pub(crate) struct State {
     pub leases: usize,
     /// How many requests for the lists besides tools are on their way.
     pub unfinished_lists: usize,
-    /// When this process's last call ended, if it has had one.
-    pub last_call: Option<Instant>,
+    pub last_lease: u64,
+    /// The clients that hold leases, oldest first.
+    pub callers: BTreeMap<u64, Arc<dyn Caller>>,
+    /// When the server started, or its last lease ended.
+    pub last_use: Instant,
+    /// Whether a tool has been called since the start.
+    pub was_called: bool,
+    pub log_level: Option<&'static str>,
+    pub audiences: Vec<Weak<dyn Audience>>,
+    pub subscriptions: HashMap<String, Weak<Subscription>>,
 }
 
 #[derive(Clone)]
@@ -58,7 +71,16 @@ pub struct Status {
 }
 
 impl Upstream {
-    pub(crate) fn new(config: &ServerConfig, shared: Arc<Shared>, cache: Option<Cache>) -> Self {
+    pub(crate) fn new(config: &ServerConfig, shared: Arc<Shared>, tenant: &str) -> Self {
+        let login = match &config.transport {
+            Ok(Transport::Remote(remote)) => Some(Arc::new(Login::new(
+                &shared.folders.state,
+                remote,
+                &shared.config.environment,
+            ))),
+            _ => None,
+        };
+        let cache = Cache::new(&shared, config, tenant, login.clone());
         let listing = cache.as_ref().and_then(|cache| cache.load(config));
         let error = config.transport.as_ref().err().cloned();
         let state = State {
@@ -70,12 +92,19 @@ impl Upstream {
             is_wanted: false,
             leases: 0,
             unfinished_lists: 0,
-            last_call: None,
+            last_lease: 0,
+            callers: BTreeMap::new(),
+            last_use: Instant::now(),
+            was_called: false,
+            log_level: None,
+            audiences: Vec::new(),
+            subscriptions: HashMap::new(),
         };
         Self {
             config: Arc::new(config.clone()),
             shared,
             cache,
+            login,
             state: Mutex::new(state),
             nudge: Notify::new(),
         }
@@ -131,92 +160,35 @@ impl Upstream {
         }
     }
 
-    /// Starts the server if need be, and keeps it running with its list fresh from that start.
-    /// Waits no longer than the start timeout. The error says why it is not running.
-    pub async fn lease(&self) -> Result<Lease<'_>, String> {
-        self.config.transport.as_ref()?;
-        // Counted before the wait, so that a short idle timeout cannot stop the server first.
-        let hold = Hold::new(self);
-        if let Some(connection) = self.connection_or_ask(false) {
-            return Ok(Lease { connection: connection?, hold });
-        }
-        let mut changes = self.shared.changes.subscribe();
-        let started = async {
-            loop {
-                if let Some(connection) = self.connection_or_ask(true) {
-                    return connection;
-                }
-                changes.changed().await.ok();
-            }
-        };
-        let limit = self.shared.config.startup.start_timeout;
-        let connection =
-            timeout(limit, started).await.unwrap_or_else(|_| Err(self.shared.too_slow()))?;
-        Ok(Lease { connection, hold })
-    }
-
-    /// `None` while a start is to come. A caller that `has_asked` gets the outcome of one attempt.
-    fn connection_or_ask(&self, has_asked: bool) -> Option<Result<Arc<Connection>, String>> {
-        let mut state = self.state();
-        let is_settled = has_asked && !state.is_wanted;
-        let failure = || {
-            Some(Err(state
-                .error
-                .clone()
-                .unwrap_or_else(|| "it stopped as soon as it had started".into())))
-        };
-        match &state.phase {
-            Phase::Running { connection, ended } if is_settled || !ended.is_cancelled() => {
-                Some(Ok(connection.clone()))
-            }
-            Phase::BackingOff { until } if *until > Instant::now() => failure(),
-            _ if is_settled => failure(),
-            _ => {
-                state.is_wanted = true;
-                self.nudge.notify_one();
-                None
-            }
+    /// Its connection, if it is running.
+    pub fn connection(&self) -> Option<Arc<Connection>> {
+        match &self.state().phase {
+            Phase::Running { connection, .. } => Some(connection.clone()),
+            _ => None,
         }
     }
-}
 
-/// Keeps a server running.
-pub struct Lease<'a> {
-    connection: Arc<Connection>,
-    hold: Hold<'a>,
-}
-
-impl Lease<'_> {
-    /// A server that has been called may hold state, so from now on only its idle timeout stops it.
-    pub fn for_call(&mut self) -> &Arc<Connection> {
-        self.hold.is_call = true;
-        &self.connection
+    /// Whether it has declared a capability, or `None` if it has never been listed.
+    pub fn offers(&self, capability: &str) -> Option<bool> {
+        let all = self.capabilities()?;
+        Some(Object::parse(&all).unwrap_or_default().given(capability).is_some())
     }
-}
 
-struct Hold<'a> {
-    upstream: &'a Upstream,
-    is_call: bool,
-}
-
-impl<'a> Hold<'a> {
-    fn new(upstream: &'a Upstream) -> Self {
-        upstream.state().leases += 1;
-        Self { upstream, is_call: false }
+    /// What it has declared, as a JSON object.
+    pub fn capabilities(&self) -> Option<Arc<str>> {
+        Some(self.state().listing.as_ref()?.capabilities.clone())
     }
-}
 
-impl Drop for Hold<'_> {
-    fn drop(&mut self) {
-        let mut state = self.upstream.state();
-        state.leases -= 1;
-        if self.is_call {
-            state.last_call = Some(Instant::now());
-        }
-        let may_stop = state.last_call.is_none() || self.upstream.config.idle_timeout.is_some();
-        if may_stop && state.leases == 0 {
-            self.upstream.nudge.notify_one();
-        }
+    /// Its `prompts`, `resources` or `resourceTemplates`, as a JSON array.
+    pub fn other_list(&self, key: &str) -> Option<Arc<str>> {
+        self.state().listing.as_ref()?.others.get(key).cloned()
+    }
+
+    /// Whether it might list more for this client than for the one that it was last listed for.
+    pub fn was_listed_for_another(&self) -> bool {
+        let is_other =
+            |listed: &str| listed != ALL_CAPABILITIES && listed != &*self.shared.capabilities();
+        self.state().listing.as_ref().is_some_and(|listing| is_other(&listing.listed_for))
     }
 }
 

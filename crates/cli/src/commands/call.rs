@@ -33,6 +33,7 @@ fn json_object(text: &str) -> anyhow::Result<String> {
 impl Call {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
         let outcome = self.config.load()?.run(ExitCode::FAILURE, async |engine| {
+            engine.pool().declare_client("{}");
             let arguments = Some(Raw::trusted(&self.arguments));
             let call = toolscout_engine::Call { name: &self.tool, arguments, ..Default::default() };
             let result = engine.call(call).await?;

@@ -1,36 +1,136 @@
+use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::process::ExitCode;
 
-use toolscout_gateway::Gateway;
+use anyhow::{Context, Result, anyhow, ensure};
+use tokio::net::TcpListener;
+use toolscout_config::{Config, MIN_TOKEN_BYTES};
+use toolscout_gateway::{Access, Gateway, serve_http};
+use toolscout_http::Token;
 use toolscout_mcp::stdio;
 use toolscout_search::Deferral;
 
-use crate::sources::ConfigFlags;
+use crate::output::complain;
+use crate::signals::stop_request;
+use crate::sources::{ConfigFlags, Sources};
 
-/// Run the MCP gateway on standard input and output
+const TOKEN: &str = "TOOLSCOUT_TOKEN";
+
+/// Run the MCP gateway, on standard input and output or over HTTP
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  toolscout serve --config .mcp.json")]
+#[command(after_help = "Examples:
+  toolscout serve --config .mcp.json
+  TOOLSCOUT_TOKEN=... toolscout serve --config .mcp.json --http 8750")]
 pub struct Serve {
     #[command(flatten)]
     config: ConfigFlags,
     /// When to keep tools out of the context: true, false, auto or auto:N
     #[arg(long, value_name = "MODE")]
     tool_search: Option<Deferral>,
+    /// Serve /mcp at HOST:PORT, or at a port of the loopback address
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    http: Option<SocketAddr>,
+    /// Ask for no token; only on the loopback address
+    #[arg(long, requires = "http")]
+    no_auth: bool,
+}
+
+fn address(text: &str) -> Result<SocketAddr> {
+    if let Ok(port) = text.trim_start_matches(':').parse() {
+        return Ok((Ipv4Addr::LOCALHOST, port).into());
+    }
+    let found = text.to_socket_addrs().context("expected PORT or HOST:PORT")?;
+    found.min_by_key(SocketAddr::is_ipv6).context("this host has no address")
 }
 
 impl Serve {
-    pub async fn run(self) -> anyhow::Result<ExitCode> {
+    pub async fn run(self) -> Result<ExitCode> {
+        if self.no_auth && self.http.is_some_and(|address| !address.ip().is_loopback()) {
+            complain("error: --no-auth is accepted on the loopback address only");
+            return Ok(ExitCode::from(2));
+        }
         let mut sources = self.config.load()?;
         if let Some(mode) = self.tool_search {
             sources.config.settings.tool_search = mode;
         }
-        let outcome = sources.run(ExitCode::SUCCESS, async |engine| {
-            let gateway = Gateway::new(engine.clone());
-            // As a task, it wakes its requests' tasks without a round through the I/O driver.
-            tokio::spawn(gateway.serve(stdio::input(), stdio::output())).await??;
+        match self.http {
+            Some(address) => self.over_http(sources, address).await,
+            None => over_stdio(sources).await,
+        }
+    }
+
+    async fn over_http(&self, sources: Sources, address: SocketAddr) -> Result<ExitCode> {
+        let callers = if self.no_auth {
+            vec![Access { token: None, name: None }]
+        } else {
+            callers(&sources.config)?
+        };
+        let listener = TcpListener::bind(address)
+            .await
+            .with_context(|| format!("cannot listen on {address}"))?;
+        let stop = stop_request()?;
+        complain(&format!("Listening on http://{}/mcp", listener.local_addr()?));
+        let outcome = sources.run_to_the_end(async |engine| {
+            let serving = serve_http(engine.clone(), listener, callers, stop);
+            // A second signal does not wait for the requests in flight.
+            let impatience = async {
+                stop_request()?.await;
+                stop_request()?.await;
+                Ok(())
+            };
+            tokio::select! {
+                outcome = serving => outcome,
+                outcome = impatience => outcome,
+            }?;
             Ok(ExitCode::SUCCESS)
         });
-        let outcome = outcome.await;
-        stdio::restore();
-        outcome
+        outcome.await
     }
+}
+
+async fn over_stdio(sources: Sources) -> Result<ExitCode> {
+    let outcome = sources.run(ExitCode::SUCCESS, async |engine| {
+        let gateway = Gateway::new(engine.clone());
+        // As a task, it wakes its requests' tasks without a round through the I/O driver.
+        tokio::spawn(gateway.serve(stdio::input(), stdio::output())).await??;
+        Ok(ExitCode::SUCCESS)
+    });
+    let outcome = outcome.await;
+    stdio::restore();
+    outcome
+}
+
+/// The config's named tokens and the one in the environment, or else a new one.
+fn callers(config: &Config) -> Result<Vec<Access>> {
+    let mut callers = Vec::<Access>::new();
+    let mut add = |name: Option<&String>, secret: &str| {
+        let token = Some(Token::new(secret));
+        ensure!(
+            callers.iter().all(|other| other.token != token),
+            "two callers have the same token"
+        );
+        callers.push(Access { token, name: name.cloned() });
+        Ok(())
+    };
+    let named = &config.settings.http.tokens;
+    for (name, secret) in named {
+        add(Some(name), secret.as_ref().map_err(|why| anyhow!("the token of {name:?}: {why}"))?)?;
+    }
+    match config.environment.non_empty(TOKEN).map(str::trim) {
+        Some(secret) => {
+            if secret.len() < MIN_TOKEN_BYTES {
+                tracing::warn!("{TOKEN} is short enough to be guessed");
+            }
+            ensure!(!secret.is_empty(), "{TOKEN} is blank");
+            add(None, secret)?;
+        }
+        None if named.is_empty() => {
+            let secret = toolscout_http::unguessable()?;
+            complain(&format!(
+                "Token: {secret}\nClients send it as a bearer token. Set {TOKEN} to choose one that lasts."
+            ));
+            add(None, &secret)?;
+        }
+        None => {}
+    }
+    Ok(callers)
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Serialize;
 use tokio::task::JoinSet;
 use toolscout_engine::{Engine, Pace, Readiness};
-use toolscout_search::{OutageKind, tidy};
+use toolscout_search::{LOGIN_NEEDED, OutageKind, tidy};
 
 use super::exit_code;
 use crate::output::{print_json, print_text, table};
@@ -68,7 +68,7 @@ impl Status {
 /// A cached list must not make a server that no longer starts look well.
 async fn retry_failed(engine: &Engine) {
     let failed = engine.pool().servers().iter().filter(|server| server.has_failed_before());
-    let starts = failed.cloned().map(|server| async move { server.lease().await.is_ok() });
+    let starts = failed.cloned().map(|server| async move { server.lease(None).await.is_ok() });
     starts.collect::<JoinSet<_>>().join_all().await;
 }
 
@@ -81,6 +81,9 @@ fn rows(engine: &Engine) -> Vec<Row> {
     let row = |server: &toolscout_config::ServerConfig| {
         let (state, error) = match outages.remove(&server.name) {
             _ if server.disabled => ("disabled", None),
+            Some(OutageKind::Failed(error)) if error.starts_with(LOGIN_NEEDED) => {
+                (LOGIN_NEEDED, Some(error))
+            }
             Some(OutageKind::Failed(error)) => ("failed", Some(error)),
             Some(OutageKind::Starting) => ("starting", None),
             None => ("ready", None),

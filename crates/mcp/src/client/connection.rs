@@ -1,18 +1,15 @@
 use std::collections::HashMap;
 use std::pin::Pin;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::task::{Context, Poll, ready};
 
-use tokio::sync::oneshot;
-use toolscout_json::{Object, ObjectWriter, Outline, Raw, quote};
+use tokio::sync::{oneshot, watch};
+use tokio::task::AbortHandle;
+use toolscout_json::{Object, ObjectWriter, quote};
 
-use super::CLIENT_CAPABILITIES;
-use crate::{Era, Message, Outbox, RpcError, era, message};
-
-/// Takes the params of each progress notification for one request.
-pub type ProgressSink = Arc<dyn Fn(&Object<'_>) + Send + Sync>;
-
-type NotificationSink = Box<dyn Fn(&str) + Send + Sync>;
+use super::{Caller, Outbound, Owner, Purpose, Wire, relayable_capabilities};
+use crate::{Era, RpcError, era, headers, message};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum RequestError {
@@ -24,139 +21,144 @@ pub enum RequestError {
     Closed(String),
     #[error("its answer cannot be relayed: {0}")]
     Unreadable(String),
+    /// The request is known not to have run.
+    #[error("{0}")]
+    Refused(String),
+    /// The same, and a new connection may well take it.
+    #[error("it has forgotten our session")]
+    SessionExpired,
+    /// An HTTP status that came with no JSON-RPC error.
+    #[error("it answered HTTP {0}{1}")]
+    Status(u16, String),
 }
 
-/// Requests to one server, matched with their answers. The transport empties the outbox and hands
-/// each incoming line to [`receive`](Self::receive).
+/// Requests to one server, matched with their answers. The transport hands each incoming message
+/// to [`receive`](Self::receive).
 pub struct Connection {
-    outbox: Outbox,
-    pub(super) era: OnceLock<Era>,
+    pub(super) wire: Box<dyn Wire>,
+    pub(super) owner: Box<dyn Owner>,
+    /// The era and revision, once the handshake has settled them.
+    pub(super) protocol: OnceLock<(Era, String)>,
     requests: Mutex<Requests>,
-    on_notification: NotificationSink,
+    /// The server's own requests that a client has yet to answer, by id.
+    pub(super) questions: watch::Sender<HashMap<String, AbortHandle>>,
+    /// Whether it asked for roots when there was no client to ask.
+    pub(super) lacks_roots: AtomicBool,
 }
 
 #[derive(Default)]
-struct Requests {
+pub(super) struct Requests {
     last_id: u64,
-    waiting: HashMap<u64, Waiter>,
+    pub waiting: HashMap<u64, Waiter>,
     closed: Option<String>,
 }
 
-struct Waiter {
+pub(super) struct Waiter {
     answer: oneshot::Sender<Result<String, RequestError>>,
-    progress: Option<ProgressSink>,
+    pub caller: Option<Arc<dyn Caller>>,
+}
+
+/// What a request takes along from the client that it is sent for.
+#[derive(Clone, Default)]
+pub struct Behalf<'a> {
+    pub caller: Option<Arc<dyn Caller>>,
+    pub meta: Object<'a>,
+    /// `Mcp-Param-*` headers, not yet encoded.
+    pub mirrored: Vec<(String, Option<String>)>,
 }
 
 impl Connection {
-    /// `on_notification` gets the method of each notification that belongs to no request.
-    pub fn new(
-        outbox: Outbox,
-        on_notification: impl Fn(&str) + Send + Sync + 'static,
-    ) -> Arc<Self> {
-        let on_notification = Box::new(on_notification);
-        Arc::new(Self { outbox, era: OnceLock::new(), requests: Mutex::default(), on_notification })
+    pub fn new(wire: impl Wire + 'static, owner: impl Owner + 'static) -> Arc<Self> {
+        Arc::new(Self {
+            wire: Box::new(wire),
+            owner: Box::new(owner),
+            protocol: OnceLock::new(),
+            requests: Mutex::default(),
+            questions: watch::Sender::default(),
+            lacks_roots: AtomicBool::new(false),
+        })
     }
 
-    fn requests(&self) -> MutexGuard<'_, Requests> {
+    pub fn era(&self) -> Option<Era> {
+        self.protocol.get().map(|(era, _)| *era)
+    }
+
+    /// Whether parts of a request are to be repeated in its HTTP headers.
+    pub fn mirrors_headers(&self) -> bool {
+        self.wire.wants_headers() && self.era() == Some(Era::Modern)
+    }
+
+    pub(super) fn requests(&self) -> MutexGuard<'_, Requests> {
         self.requests.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn request(self: &Arc<Self>, method: &str, params: ObjectWriter) -> Pending {
-        self.relay(method, params, &Object::default(), None)
+        self.relay(method, params, &Behalf::default())
     }
 
-    /// Sends a request on a caller's behalf. Its `meta` goes along, but for the keys that describe
-    /// the hop between the caller and us.
+    /// Sends a request for a client. Its `_meta` goes along, but for the keys that describe the hop
+    /// between it and us.
     pub fn relay(
         self: &Arc<Self>,
         method: &str,
         params: ObjectWriter,
-        meta: &Object<'_>,
-        progress: Option<ProgressSink>,
+        behalf: &Behalf<'_>,
     ) -> Pending {
-        let own_keys = [
-            era::PROTOCOL_VERSION,
-            era::CLIENT_CAPABILITIES,
-            era::CLIENT_INFO,
-            era::PROGRESS_TOKEN,
-        ];
-        let mut meta = ObjectWriter::new().members(meta, &own_keys);
-        if self.era.get() == Some(&Era::Modern) || method == "server/discover" {
+        let caller = behalf.caller.as_deref();
+        let is_modern = self.era() == Some(Era::Modern) || method == "server/discover";
+        let mut meta = ObjectWriter::new().members(&behalf.meta, &era::HOP_KEYS);
+        if is_modern {
+            let capabilities = match caller {
+                Some(caller) if caller.era() == Era::Modern => caller.capabilities().to_owned(),
+                Some(caller) => relayable_capabilities(caller.capabilities()),
+                None => self.owner.capabilities().to_string(),
+            };
             meta = meta
                 .raw(era::PROTOCOL_VERSION, quote(era::MODERN_VERSION))
-                .raw(era::CLIENT_CAPABILITIES, CLIENT_CAPABILITIES)
-                .raw(era::CLIENT_INFO, era::IMPLEMENTATION);
+                .raw(era::CLIENT_CAPABILITIES, capabilities)
+                .raw(era::CLIENT_INFO, era::IMPLEMENTATION)
+                .optional(era::LOG_LEVEL, caller.and_then(Caller::log_level).map(quote));
         }
         let (answer, receiver) = oneshot::channel();
         let mut requests = self.requests();
         requests.last_id += 1;
         let id = requests.last_id;
         // Callers may pick the same token, so the request's id stands in for it.
-        let meta = meta.optional(era::PROGRESS_TOKEN, progress.as_ref().map(|_| id.to_string()));
+        let token = caller.is_some_and(Caller::wants_progress).then(|| id.to_string());
+        let meta = meta.optional(era::PROGRESS_TOKEN, token);
         match requests.closed.clone() {
             Some(reason) => drop(answer.send(Err(RequestError::Closed(reason)))),
-            None => drop(requests.waiting.insert(id, Waiter { answer, progress })),
+            None => {
+                drop(requests.waiting.insert(id, Waiter { answer, caller: behalf.caller.clone() }))
+            }
         }
         drop(requests);
-        let params = params.optional("_meta", (!meta.is_empty()).then(|| meta.finish()));
-        self.outbox.send(message::request(id, method, &params.finish()));
-        let is_opening = self.era.get().is_none();
-        Pending { connection: self.clone(), id, receiver, is_opening }
+        let params = params.optional("_meta", (!meta.is_empty()).then(|| meta.finish())).finish();
+        let headers = match is_modern && self.wire.wants_headers() {
+            true => modern_headers(method, &params, &behalf.mirrored),
+            false => Vec::new(),
+        };
+        let purpose =
+            if method == era::LISTEN { Purpose::Listen(id) } else { Purpose::Request(id) };
+        self.wire.send(Outbound { text: message::request(id, method, &params), purpose, headers });
+        Pending { connection: self.clone(), id, receiver, is_opening: self.era().is_none() }
     }
 
     pub fn notify(&self, method: &str, params: &str) {
-        self.outbox.send(message::notification(method, params));
+        self.send(message::notification(method, params), Purpose::Other);
     }
 
-    /// Handles one line from the server. Returns `false` if it was no message.
-    pub fn receive(&self, line: &str) -> bool {
-        match Message::parse(line) {
-            Ok(Message::Response { id, outcome }) => self.answer(
-                id,
-                match outcome {
-                    Ok(result) if result.is_object() => Ok(result.text().to_owned()),
-                    Ok(_) => Err(RequestError::Unreadable("the result is no object".into())),
-                    Err(error) => Err(RequestError::Rpc(error)),
-                },
-            ),
-            Ok(Message::Notification { method, params }) if method == "notifications/progress" => {
-                self.progress(&params.as_object().unwrap_or_default());
-            }
-            Ok(Message::Notification { method, .. }) => (self.on_notification)(&method),
-            Ok(Message::Request { id, method, .. }) => {
-                self.outbox.send_unless_congested(match &*method {
-                    "ping" => message::result(id, "{}"),
-                    other => message::error(id, &RpcError::method_not_found(other)),
-                })
-            }
-            Err(error) => {
-                return self.receive_unreadable(&Outline::of(line.as_bytes()), &error.message());
-            }
-        }
-        true
+    pub(super) fn send(&self, text: String, purpose: Purpose) {
+        self.wire.send(Outbound { text, purpose, headers: Vec::new() });
     }
 
-    /// Fails the request that an unreadable line answers, or it would wait for ever. Returns
-    /// `false` if the line answers none.
-    pub fn receive_unreadable(&self, outline: &Outline, why: &str) -> bool {
-        let members = outline.members().unwrap_or_default();
-        let is_response = members.get("jsonrpc").is_some() && members.get("method").is_none();
-        let id = members.get("id").filter(|_| is_response);
-        id.map(|id| self.answer(id, Err(RequestError::Unreadable(why.to_owned())))).is_some()
+    pub(super) fn settle(&self, id: u64, outcome: Result<String, RequestError>) {
+        let waiter = self.requests().waiting.remove(&id);
+        waiter.map(|waiter| waiter.answer.send(outcome));
     }
 
-    fn answer(&self, id: Raw<'_>, outcome: Result<String, RequestError>) {
-        match own_id(id).and_then(|id| self.requests().waiting.remove(&id)) {
-            Some(waiter) => drop(waiter.answer.send(outcome)),
-            None => tracing::debug!("an answer came for a request that is no longer waiting"),
-        }
-    }
-
-    fn progress(&self, params: &Object<'_>) {
-        let id = params.get(era::PROGRESS_TOKEN).and_then(own_id);
-        if let Some(sink) = id.and_then(|id| self.requests().waiting.get(&id)?.progress.clone()) {
-            sink(params);
-        }
+    pub(super) fn is_waiting(&self, id: u64) -> bool {
+        self.requests().waiting.contains_key(&id)
     }
 
     /// Fails every request, now and later, with `reason`, and ends the outgoing stream.
@@ -166,13 +168,27 @@ impl Connection {
         for (_, waiter) in requests.waiting.drain() {
             waiter.answer.send(Err(RequestError::Closed(reason.to_owned()))).ok();
         }
-        self.outbox.close();
+        drop(requests);
+        self.questions.send_replace(HashMap::new()).values().for_each(AbortHandle::abort);
+        self.wire.close();
     }
 }
 
-/// Some servers hand a number back as a string.
-fn own_id(id: Raw<'_>) -> Option<u64> {
-    id.text().trim_matches('"').parse().ok()
+fn modern_headers(
+    method: &str,
+    params: &str,
+    mirrored: &[(String, Option<String>)],
+) -> Vec<(String, String)> {
+    let name = headers::name_of(method, &Object::parse(params).unwrap_or_default());
+    let own = [
+        (headers::VERSION, Some(era::MODERN_VERSION)),
+        (headers::METHOD, Some(method)),
+        (headers::NAME, name.as_deref()),
+    ];
+    let all = own
+        .into_iter()
+        .chain(mirrored.iter().map(|(name, value)| (name.as_str(), value.as_deref())));
+    all.filter_map(|(name, value)| Some((name.to_owned(), headers::encode(value?)))).collect()
 }
 
 /// A request's result, as JSON text. Dropping it before the answer cancels the request.
@@ -196,10 +212,16 @@ impl Future for Pending {
 
 impl Drop for Pending {
     fn drop(&mut self) {
-        let was_waiting = self.connection.requests().waiting.remove(&self.id).is_some();
-        if was_waiting && !self.is_opening {
-            let params = ObjectWriter::new().raw("requestId", self.id.to_string());
-            self.connection.notify("notifications/cancelled", &params.finish());
+        let waiter = self.connection.requests().waiting.remove(&self.id);
+        if let Some(waiter) = waiter.filter(|_| !self.is_opening) {
+            let reason = waiter.caller.and_then(|caller| caller.cancel_reason());
+            let params = ObjectWriter::new()
+                .raw("requestId", self.id.to_string())
+                .optional("reason", reason);
+            self.connection.send(
+                message::notification(era::CANCELLED, &params.finish()),
+                Purpose::Cancel(self.id),
+            );
         }
     }
 }

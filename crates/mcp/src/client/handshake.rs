@@ -6,8 +6,8 @@ use std::time::Duration;
 use tokio::time::timeout;
 use toolscout_json::{Object, ObjectWriter};
 
-use super::{CLIENT_CAPABILITIES, Connection, Pending, RequestError};
-use crate::{Era, RpcError, era};
+use super::{Connection, Pending, Purpose, RequestError};
+use crate::{Era, RpcError, era, message};
 
 /// After this, `initialize` is sent too. The probe stays open: the server may only be slow.
 const PROBE_PATIENCE: Duration = Duration::from_secs(1);
@@ -17,7 +17,9 @@ const PROBE_PATIENCE: Duration = Duration::from_secs(1);
 pub struct Greeting {
     pub era: Era,
     pub instructions: String,
-    capabilities: String,
+    /// A JSON object.
+    pub capabilities: String,
+    version: String,
 }
 
 impl Greeting {
@@ -26,7 +28,11 @@ impl Greeting {
         Self {
             era,
             instructions: result.str("instructions").unwrap_or_default().into_owned(),
-            capabilities: result.get("capabilities").map(|all| all.to_string()).unwrap_or_default(),
+            capabilities: result.get("capabilities").map_or("{}".into(), |all| all.compact()),
+            version: result
+                .str("protocolVersion")
+                .unwrap_or(era::MODERN_VERSION.into())
+                .into_owned(),
         }
     }
 
@@ -52,19 +58,26 @@ impl Connection {
                 }
             }
         };
-        self.era.get_or_init(|| greeting.era);
+        self.protocol.get_or_init(|| (greeting.era, greeting.version.clone()));
         if greeting.era == Era::Legacy {
-            self.notify("notifications/initialized", "{}");
+            self.send(
+                message::notification("notifications/initialized", "{}"),
+                Purpose::Initialized,
+            );
         }
         Ok(greeting)
     }
 
     /// Asks a modern server for the notifications that a legacy one sends unasked.
     pub fn listen(self: &Arc<Self>, greeting: &Greeting) -> Option<Pending> {
-        let can_change = greeting.capability("tools")?.bool("listChanged")?;
-        let filter = ObjectWriter::new().raw("notifications", r#"{"toolsListChanged":true}"#);
-        (can_change && greeting.era == Era::Modern)
-            .then(|| self.request("subscriptions/listen", filter))
+        let can_change = |list| greeting.capability(list)?.bool("listChanged").filter(|&can| can);
+        let add = |filter: ObjectWriter, (list, key, _)| {
+            filter.optional(key, can_change(list).map(|_| "true"))
+        };
+        let filter = era::LIST_CHANGES.into_iter().fold(ObjectWriter::new(), add);
+        (!filter.is_empty() && greeting.era == Era::Modern).then(|| {
+            self.request(era::LISTEN, ObjectWriter::new().raw("notifications", filter.finish()))
+        })
     }
 
     fn discover(self: &Arc<Self>) -> Pending {
@@ -74,7 +87,7 @@ impl Connection {
     async fn initialize(self: &Arc<Self>) -> Result<Greeting, RequestError> {
         let params = ObjectWriter::new()
             .string("protocolVersion", era::LEGACY_VERSIONS[0])
-            .raw("capabilities", CLIENT_CAPABILITIES)
+            .raw("capabilities", self.owner.capabilities())
             .raw("clientInfo", era::IMPLEMENTATION);
         Ok(Greeting::read(Era::Legacy, &self.request("initialize", params).await?))
     }
@@ -85,7 +98,7 @@ impl Connection {
         probe: Option<Pending>,
     ) -> Result<Greeting, RequestError> {
         match self.initialize().await {
-            Err(refusal @ RequestError::Rpc(_)) => {
+            Err(refusal @ (RequestError::Rpc(_) | RequestError::Status(400 | 404, _))) => {
                 modern(probe.unwrap_or_else(|| self.discover()).await)?.ok_or(refusal)
             }
             answer => answer,
@@ -110,7 +123,7 @@ fn modern(answer: Result<String, RequestError>) -> Result<Option<Greeting>, Requ
                 format!("it speaks only MCP {}, which toolscout does not", supported.join(", "));
             Err(RequestError::Rpc(error.with_message(&message)))
         }
-        Err(closed @ RequestError::Closed(_)) => Err(closed),
+        Err(closed @ (RequestError::Closed(_) | RequestError::Refused(_))) => Err(closed),
         Err(_) => Ok(None),
     }
 }

@@ -107,6 +107,9 @@ impl Catalog {
         for server in &servers {
             for tool in &server.tools {
                 *claims.entry(names::joined(&server.name, tool.name())).or_default() += 1;
+                if server.is_unprefixed {
+                    *claims.entry(tool.name().to_owned()).or_default() += 1;
+                }
             }
         }
         let mut catalog = Self::default();
@@ -114,7 +117,10 @@ impl Catalog {
             let first = catalog.entries.len();
             for tool in &server.tools {
                 let joined = names::joined(&server.name, tool.name());
-                let name = if claims[&joined] == 1 && names::is_portable(&joined) {
+                let may_stay = || claims[tool.name()] == 1 && names::may_stand_alone(tool.name());
+                let name = if server.is_unprefixed && may_stay() {
+                    tool.name().to_owned()
+                } else if claims[&joined] == 1 && names::is_portable(&joined) {
                     joined.clone()
                 } else {
                     catalog.unclaimed_name(&server.name, tool.name(), &claims)

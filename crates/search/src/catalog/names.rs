@@ -21,6 +21,13 @@ pub fn is_portable(name: &str) -> bool {
         && name.chars().all(is_allowed)
 }
 
+/// Whether MCP allows `name`, and it is none of the gateway's own.
+pub fn may_stand_alone(name: &str) -> bool {
+    name.len() <= 128
+        && name.chars().all(|c| is_allowed(c) || c == '.' || c == '/')
+        && ![crate::SEARCH_TOOLS, crate::CALL_READ_TOOL, crate::CALL_TOOL].contains(&name)
+}
+
 fn is_allowed(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_' || c == '-'
 }

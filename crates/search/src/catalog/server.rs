@@ -11,6 +11,8 @@ pub struct Server {
     pub name: String,
     pub instructions: String,
     pub tools: Vec<Arc<Tool>>,
+    /// Its tools keep their own names, unless two tools would share one.
+    pub is_unprefixed: bool,
 }
 
 impl Server {
@@ -30,6 +32,11 @@ impl Server {
                 Err(malformed) => skipped(malformed),
             }
         }
-        Self { name: name.to_owned(), instructions: instructions.to_owned(), tools }
+        Self {
+            name: name.to_owned(),
+            instructions: instructions.to_owned(),
+            tools,
+            is_unprefixed: false,
+        }
     }
 }

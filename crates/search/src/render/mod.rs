@@ -9,7 +9,7 @@ mod tokens;
 
 pub use answer::{Answer, AnswerBudget};
 pub use definition::definition;
-pub use notices::{Outage, OutageKind, unresolved};
+pub use notices::{LOGIN_NEEDED, Outage, OutageKind, unresolved};
 pub use overview::overview;
 pub use signature::signature;
 pub use tokens::estimate_tokens;

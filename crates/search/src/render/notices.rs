@@ -8,6 +8,9 @@ const MAX_NAMES: usize = 12;
 const MAX_EXPLAINED_FAILURES: usize = 5;
 const MAX_ERROR_CHARS: usize = 400;
 
+/// How the error of a server that wants a login begins.
+pub const LOGIN_NEEDED: &str = "login needed";
+
 /// A server whose tools are missing from the catalog, or cannot be called.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Outage {
@@ -32,6 +35,13 @@ impl Outage {
                 OutageKind::Starting => starting.push(server),
                 OutageKind::Failed(_) if explained == MAX_EXPLAINED_FAILURES => {
                     unexplained.push(server)
+                }
+                OutageKind::Failed(error) if error.starts_with(LOGIN_NEEDED) => {
+                    text += &format!(
+                        "Server {server} is waiting for the user; {}\n",
+                        tidy::one_line(error)
+                    );
+                    explained += 1;
                 }
                 OutageKind::Failed(error) => {
                     let error = tidy::one_line(tidy::cut(error, MAX_ERROR_CHARS));

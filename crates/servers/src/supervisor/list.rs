@@ -24,8 +24,14 @@ impl Supervisor {
         let server = self.while_alive(tools).await?.into();
         let others =
             upstream.state().listing.as_ref().map(|old| old.others.clone()).unwrap_or_default();
-        let listing =
-            Listing { server, era: started.greeting.era, others, listed_at: SystemTime::now() };
+        let listing = Listing {
+            server,
+            era: started.greeting.era,
+            capabilities: started.greeting.capabilities.as_str().into(),
+            listed_for: started.declared.clone(),
+            others,
+            listed_at: SystemTime::now(),
+        };
         // Stored first: whoever has seen the tools may rely on the cache being warm.
         let stored = listing.clone();
         write_cache(&upstream, move |cache| cache.store(&stored)).await;

@@ -15,7 +15,7 @@ use toolscout_mcp::{Connection, Era, Greeting, Pending};
 
 use crate::Upstream;
 use crate::cache::Cache;
-use crate::process::Process;
+use crate::link::Link;
 use crate::upstream::Phase;
 
 /// Some servers announce more tools just after their first list.
@@ -27,7 +27,8 @@ pub(crate) async fn supervise(upstream: Arc<Upstream>) {
     let stopping = upstream.shared.stopping.clone();
     let mut supervisor = Supervisor {
         upstream,
-        process: None,
+        link: None,
+        is_old_sse: false,
         other_lists: None,
         era: None,
         failures: 0,
@@ -39,9 +40,10 @@ pub(crate) async fn supervise(upstream: Arc<Upstream>) {
 
 struct Supervisor {
     upstream: Arc<Upstream>,
-    process: Option<Process>,
+    link: Option<Link>,
     other_lists: Option<AbortOnDropHandle<()>>,
     era: Option<Era>,
+    is_old_sse: bool,
     failures: u32,
     last_try: Option<SystemTime>,
 }
@@ -50,6 +52,8 @@ struct Supervisor {
 struct Started {
     connection: Arc<Connection>,
     greeting: Greeting,
+    /// The client capabilities that it was told of.
+    declared: Arc<str>,
     _subscription: Option<Pending>,
 }
 
@@ -70,17 +74,16 @@ impl Supervisor {
         let upstream = self.upstream.clone();
         // Lingering while others wait for a place would defeat the bound.
         let is_crowded = upstream.shared.starts.available_permits() == 0;
-        let listed_only_until = Instant::now() + if is_crowded { Duration::ZERO } else { LINGER };
+        let linger = if is_crowded { Duration::ZERO } else { LINGER };
         loop {
             let (stop_at, is_outdated) = {
                 let mut state = upstream.state();
-                let stop_at = match state.last_call {
-                    _ if state.leases + state.unfinished_lists > 0 => None,
-                    Some(last_call) => {
-                        upstream.config.idle_timeout.and_then(|idle| last_call.checked_add(idle))
-                    }
-                    None => Some(listed_only_until),
-                };
+                let idle_time =
+                    if state.was_called { upstream.config.idle_timeout } else { Some(linger) };
+                let is_in_use = state.leases + state.unfinished_lists > 0;
+                let stop_at = idle_time
+                    .filter(|_| !is_in_use)
+                    .and_then(|idle| state.last_use.checked_add(idle));
                 // Decided under the lock, so that no lease slips in between.
                 if stop_at.is_some_and(|time| time <= Instant::now()) {
                     state.phase = Phase::Stopped;
@@ -93,12 +96,13 @@ impl Supervisor {
             } else {
                 self.fresh_for().unwrap_or(turn::LIST_LIFETIME)
             };
-            let Some(process) = &mut self.process else { return "it has stopped".into() };
+            let Some(link) = &mut self.link else { return "it has stopped".into() };
             tokio::select! {
                 biased;
-                () = process.ended() => {
+                () = link.ended() => {
                     upstream.state().phase = Phase::Stopped;
-                    let cause = process.cause_of_end().await;
+                    let cause = link.cause_of_end().await;
+                    let cause = upstream.config.secrets.redact(&cause);
                     tracing::warn!("{}: {cause}", upstream.config.name);
                     return cause;
                 }
@@ -112,14 +116,14 @@ impl Supervisor {
     /// Runs `work`, and fails the connection's requests if the server ends first.
     async fn while_alive<T>(&mut self, work: impl Future<Output = T>) -> T {
         let mut work = pin!(work);
-        if let Some(process) = &mut self.process {
+        if let Some(link) = &mut self.link {
             tokio::select! {
                 biased;
                 outcome = &mut work => return outcome,
-                () = process.ended() => {}
+                () = link.ended() => {}
             }
-            let cause = process.cause_of_end().await;
-            process.connection.close(&cause);
+            let cause = link.cause_of_end().await;
+            link.connection().close(&cause);
         }
         work.await
     }
@@ -128,15 +132,16 @@ impl Supervisor {
         if let Some(other_lists) = self.other_lists.take() {
             timeout(OTHER_LISTS_GRACE, other_lists).await.ok();
         }
-        if let Some(process) = &mut self.process {
+        if let Some(link) = &mut self.link {
             tracing::debug!(
                 "{}: stopping: {}",
                 self.upstream.config.name,
                 self.upstream.config.secrets.redact(reason)
             );
-            process.stop(reason).await;
+            link.stop(reason).await;
+            link.end().cancel();
         }
-        self.process = None;
+        self.link = None;
         self.upstream.update(|state| {
             state.is_list_outdated = false;
             state.list_due_since = state.list_due_since.filter(|_| state.listing.is_none());

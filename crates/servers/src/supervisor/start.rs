@@ -5,14 +5,19 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use tokio::time::{Instant, timeout};
-use toolscout_mcp::{Connection, Era, Greeting, ListError, RequestError};
+use toolscout_config::Transport;
+use toolscout_mcp::{Connection, Era, Greeting, HttpLink, ListError, RequestError};
 
 use super::turn::Turn;
 use super::{Started, Supervisor, write_cache};
 use crate::Upstream;
+use crate::audience::Ear;
 use crate::cache::Cache;
+use crate::credentials::endpoint;
+use crate::link::Link;
 use crate::process::Process;
 use crate::upstream::Phase;
+use toolscout_search::LOGIN_NEEDED;
 
 /// A start is reported as failed at the timeout, but goes on for this many more: a first `npx` run
 /// that is killed in the middle of its download would never finish.
@@ -41,13 +46,14 @@ impl Supervisor {
             }
         };
         let outcome = outcome.unwrap_or_else(|| Err(self.with_last_words(shared.too_slow())));
-        let phase = match (&outcome, &self.process) {
-            (Ok(_), Some(process)) => {
+        let phase = match (&outcome, &self.link) {
+            (Ok(_), Some(link)) => {
                 self.failures = 0;
-                Phase::Running {
-                    connection: process.connection.clone(),
-                    ended: process.output_ended.clone(),
-                }
+                Phase::Running { connection: link.connection().clone(), ended: link.end().clone() }
+            }
+            // The user may have logged in by the very next call.
+            (Err(reason), _) if reason.starts_with(LOGIN_NEEDED) => {
+                Phase::BackingOff { until: Instant::now() }
             }
             _ => {
                 let backoff = FIRST_BACKOFF.saturating_mul(2_u32.saturating_pow(self.failures));
@@ -64,7 +70,7 @@ impl Supervisor {
             }
             state.phase = phase;
             state.is_wanted = false;
-            state.last_call = None;
+            (state.last_use, state.was_called, state.log_level) = (Instant::now(), false, None);
         });
         outcome
     }
@@ -74,19 +80,36 @@ impl Supervisor {
         let (connection, greeting) = match self.open(known).await {
             // Some legacy servers exit at the probe, which they have never heard of.
             Err(RequestError::Closed(reason))
-                if known != Some(Era::Legacy) && self.process.is_some() =>
+                if known != Some(Era::Legacy) && matches!(self.link, Some(Link::Process(_))) =>
             {
                 self.stop(&reason).await;
                 self.open(Some(Era::Legacy)).await
+            }
+            // A server of the old transport takes no POST at its stream's address.
+            Err(refusal @ RequestError::Status(400 | 404 | 405, _)) if !self.is_old_sse => {
+                self.stop("it is tried over another transport").await;
+                self.is_old_sse = true;
+                let opened = self.open(None).await;
+                self.is_old_sse = opened.is_ok();
+                opened.map_err(|error| {
+                    if error.to_string().starts_with(LOGIN_NEEDED) { error } else { refusal }
+                })
             }
             opened => opened,
         }
         .map_err(|error| error.to_string())?;
         self.era = Some(greeting.era);
-        let started = Started { _subscription: connection.listen(&greeting), connection, greeting };
+        let started = Started {
+            _subscription: connection.listen(&greeting),
+            declared: self.upstream.shared.capabilities(),
+            connection,
+            greeting,
+        };
         match self.list(&started).await {
             Ok(()) => Ok(started),
-            Err(ListError::Request(RequestError::Closed(reason))) => Err(reason),
+            Err(ListError::Request(
+                RequestError::Closed(reason) | RequestError::Refused(reason),
+            )) => Err(reason),
             Err(error) if self.upstream.state().listing.is_none() => {
                 Err(format!("tools/list failed: {error}"))
             }
@@ -101,32 +124,32 @@ impl Supervisor {
         &mut self,
         known: Option<Era>,
     ) -> Result<(Arc<Connection>, Greeting), RequestError> {
-        let config = &self.upstream.config;
-        let Ok(toolscout_config::Transport::Stdio(launch)) = &config.transport else {
-            return Err(RequestError::Closed("it cannot be started".into()));
-        };
-        let listener = Arc::downgrade(&self.upstream);
-        let on_notification = move |method: &str| {
-            if let Some(upstream) =
-                listener.upgrade().filter(|_| method == "notifications/tools/list_changed")
-            {
-                upstream.update(|state| {
-                    state.is_list_outdated = true;
-                    state.list_due_since.get_or_insert_with(Instant::now);
-                });
-                upstream.nudge.notify_one();
+        let Upstream { config, shared, login, .. } = &*self.upstream;
+        let ear = Ear(Arc::downgrade(&self.upstream));
+        let (link, known) = match (&config.transport, login) {
+            (Ok(Transport::Stdio(launch)), _) => (
+                Process::spawn(&shared.config, config, launch, ear)
+                    .map(|it| Link::Process(it.into())),
+                known,
+            ),
+            (Ok(Transport::Remote(remote)), Some(login)) => {
+                let is_old_sse = remote.is_sse || self.is_old_sse;
+                let endpoint = endpoint(&shared.config, config, remote, login.clone());
+                let link =
+                    endpoint.map(|endpoint| Link::Http(HttpLink::open(endpoint, is_old_sse, ear)));
+                (link, if is_old_sse { Some(Era::Legacy) } else { known })
             }
+            _ => (Err("it cannot be started".into()), known),
         };
-        let process = Process::spawn(&self.upstream.shared.config, config, launch, on_notification);
         let connection =
-            self.process.insert(process.map_err(RequestError::Closed)?).connection.clone();
+            self.link.insert(link.map_err(RequestError::Refused)?).connection().clone();
         let greeting = self.while_alive(connection.open(known)).await?;
         Ok((connection, greeting))
     }
 
     fn with_last_words(&self, problem: String) -> String {
-        match &self.process {
-            Some(process) => process.with_last_words(problem),
+        match &self.link {
+            Some(link) => link.with_last_words(problem),
             None => problem,
         }
     }
