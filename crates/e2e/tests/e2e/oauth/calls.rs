@@ -46,3 +46,15 @@ fn a_login_in_a_newer_format_is_reported() {
     std::fs::write(&files_with_tokens(&sandbox)[0], r#"{"version":2}"#).unwrap();
     assert_mentions(&run(&sandbox, READ, 1), &["another version"]);
 }
+
+#[test]
+fn a_running_gateway_notices_a_login_and_a_logout() {
+    let (sandbox, _mock) = shop();
+    let mut client = sandbox.connect();
+    assert_mentions(&client.call("shop__read", json!({})).failure(), &["login needed"]);
+    log_in(&sandbox);
+    assert_mentions(&client.call("shop__read", json!({})).text(), &["done"]);
+    run(&sandbox, &["logout", "shop"], 0);
+    assert_mentions(&client.call("shop__read", json!({})).failure(), &["login needed"]);
+    assert_omits(&sandbox.log(), &[super::authority::SECRET]);
+}
