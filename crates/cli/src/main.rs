@@ -1,10 +1,12 @@
 //! The `toolscout` binary.
 
+mod changes;
 mod commands;
 mod output;
 mod progress;
 mod signals;
 mod sources;
+mod terminal;
 mod tokens;
 
 use std::io::ErrorKind;

@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use toolscout_config::{Config, Environment, Folders, read_text};
+use toolscout_config::{Config, Environment, Error, Folders, ServerConfig, read_text};
 use toolscout_engine::Engine;
-use toolscout_search::{Server, catalog_file};
+use toolscout_search::{Deferral, Server, catalog_file};
 
 use crate::signals::stop_request;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct ConfigFlags {
     /// A config file such as .mcp.json; may be repeated [default: your own toolscout config]
     #[arg(long, short, value_name = "FILE")]
@@ -36,11 +36,34 @@ pub struct Sources {
     pub config: Config,
     pub folders: Folders,
     catalog: Vec<Arc<Server>>,
+    paths: Vec<PathBuf>,
+    /// Reads the config again, for a command that follows edits.
+    reload: Option<Box<dyn Fn() -> Result<Config, Error> + Send>>,
 }
 
 impl ConfigFlags {
     pub fn load(&self) -> Result<Sources> {
         self.load_with(None)
+    }
+
+    pub fn load_for_serving(&self, tool_search: Option<Deferral>) -> Result<Sources> {
+        let mut sources = self.load()?;
+        let (flags, paths, environment) =
+            (self.clone(), sources.paths.clone(), sources.config.environment.clone());
+        let with_mode = move |mut config: Config| {
+            config.settings.tool_search = tool_search.unwrap_or(config.settings.tool_search);
+            config
+        };
+        sources.reload = Some(Box::new(move || flags.read(&paths, &environment).map(with_mode)));
+        Ok(Sources { config: with_mode(sources.config), ..sources })
+    }
+
+    fn read(&self, paths: &[PathBuf], environment: &Environment) -> Result<Config, Error> {
+        let mut config = Config::load(paths, environment)?;
+        config.named_files =
+            self.config.iter().filter_map(|file| std::path::absolute(file).ok()).collect();
+        self.model.iter().for_each(|name| config.settings.set_model(name));
+        Ok(config)
     }
 
     fn load_with(&self, catalog: Option<Vec<Arc<Server>>>) -> Result<Sources> {
@@ -53,16 +76,13 @@ impl ConfigFlags {
             }
             paths.push(folders.config_file.clone());
         }
-        let mut config = Config::load(&paths, &environment)?;
-        config.named_files =
-            self.config.iter().filter_map(|file| std::path::absolute(file).ok()).collect();
-        self.model.iter().for_each(|name| config.settings.set_model(name));
+        let config = self.read(&paths, &environment)?;
         let catalog = catalog.unwrap_or_default();
         let limit = config.settings.limits.tools;
         if catalog.iter().map(|server| server.tools.len()).sum::<usize>() > limit {
             bail!("the catalog has more than {limit} tools (limits.tools)");
         }
-        Ok(Sources { config, folders, catalog })
+        Ok(Sources { config, folders, catalog, paths, reload: None })
     }
 }
 
@@ -78,6 +98,14 @@ impl ToolFlags {
 }
 
 impl Sources {
+    pub fn server(&self, name: &str) -> Result<&ServerConfig> {
+        self.config.servers.iter().find(|server| server.name == name).with_context(|| {
+            let names: Vec<_> =
+                self.config.servers.iter().map(|server| server.name.as_str()).collect();
+            format!("there is no server {name:?}; the config has: {}", names.join(", "))
+        })
+    }
+
     /// Runs `work` on an engine, or until a signal makes it end with `interrupted`. Either way no
     /// server is left running.
     pub async fn run(
@@ -101,6 +129,9 @@ impl Sources {
         work: impl AsyncFnOnce(&Arc<Engine>) -> Result<ExitCode>,
     ) -> Result<ExitCode> {
         let engine = Engine::start(self.config, &self.folders, self.catalog);
+        if let Some(reload) = self.reload {
+            engine.follow(self.paths, reload);
+        }
         let outcome = work(&engine).await;
         engine.stop().await;
         // Freeing a large catalog piece by piece would only delay the exit.

@@ -18,6 +18,7 @@ pub struct Config {
     pub environment: Environment,
     /// The files that `--config` named, for a command that the user is told to run.
     pub named_files: Vec<PathBuf>,
+    pub has_empty_file: bool,
 }
 
 /// A text file in UTF-8, or in the encoding that its byte order mark names.
@@ -48,10 +49,12 @@ impl Config {
             startup: Startup::read(environment)?,
             environment: environment.clone(),
             named_files: Vec::new(),
+            has_empty_file: false,
         };
         for (path, text) in files {
-            if let Some(root) = Document::parse(path, text)?.root() {
-                config.read(root)?;
+            match Document::parse(path, text)?.root() {
+                Some(root) => config.read(root)?,
+                None => config.has_empty_file = true,
             }
         }
         if let Some(mode) = environment.non_empty(TOOL_SEARCH) {
@@ -101,6 +104,16 @@ impl Config {
             }
         }
         Ok(())
+    }
+
+    /// A command about `server` as a shell would need it, with the files that define the server.
+    pub fn command_line(&self, command: &str, server: &str) -> String {
+        let quoted = |word: &str| shlex::try_quote(word).unwrap_or_default().into_owned();
+        let files = self
+            .named_files
+            .iter()
+            .map(|file| format!(" --config {}", quoted(&file.to_string_lossy())));
+        format!("toolscout {command} {}{}", quoted(server), files.collect::<String>())
     }
 
     /// What `server`'s process inherits: nothing of ours, and nothing meant for other servers.

@@ -1,7 +1,7 @@
 //! A parsed config file, read value by value with errors that know their line.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use jsonc_parser::ast::Value;
@@ -12,6 +12,8 @@ use crate::Error;
 
 pub(crate) struct Document<'a> {
     path: &'a Path,
+    /// The same by whatever way the file was named.
+    real_path: PathBuf,
     text: &'a str,
     root: Option<Value<'a>>,
 }
@@ -26,7 +28,8 @@ impl<'a> Document<'a> {
             allow_extended_string_escapes: false,
             ..ParseOptions::default()
         };
-        let mut document = Self { path, text, root: None };
+        let mut document =
+            Self { path, real_path: path.canonicalize().unwrap_or(path.into()), text, root: None };
         match jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &options) {
             Ok(parsed) => document.root = parsed.value,
             Err(error) => {
@@ -68,6 +71,10 @@ pub(crate) struct Node<'a> {
 impl<'a> Node<'a> {
     pub fn error(&self, problem: impl Into<String>, fix: &str) -> Error {
         self.document.error(self.start, problem.into(), fix)
+    }
+
+    pub fn file(&self) -> &Path {
+        &self.document.real_path
     }
 
     pub fn wrong_type(&self, expected: &str, example: &str) -> Error {

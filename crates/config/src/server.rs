@@ -1,4 +1,5 @@
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::document::Node;
@@ -14,6 +15,8 @@ const TRANSPORTS: &[&str] = &["stdio", "http", "streamable-http", "streamableHtt
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ServerConfig {
     pub name: String,
+    /// The config file that defines it.
+    pub file: PathBuf,
     /// How to reach it, or why it cannot be reached. That costs this server only.
     pub transport: Result<Transport, String>,
     /// Whether the names of its tools and prompts get its own in front.
@@ -36,6 +39,7 @@ impl ServerConfig {
         }
         let mut server = Self {
             name: node.key.to_owned(),
+            file: node.file().into(),
             transport: Err(String::new()),
             is_prefixed: true,
             is_shared: false,

@@ -68,7 +68,13 @@ impl Default for Settings {
 
 impl Settings {
     /// What the user has decided about `tool`, on a server whose `alwaysLoad` is `server_loads`.
-    pub fn policy(&self, name: ToolName<'_>, tool: &Tool, server_loads: Option<bool>) -> Policy {
+    pub fn policy(
+        &self,
+        name: ToolName<'_>,
+        tool: &Tool,
+        server_loads: Option<bool>,
+        is_doubted: bool,
+    ) -> Policy {
         let (mut always_load, mut read_only, mut search_hint) = (None, None, None);
         for own in &self.tools {
             if own.name.matches(name.listed)
@@ -84,7 +90,8 @@ impl Settings {
             denied: self.permissions.of(name) == Permission::Deny,
             always_load: always_load.or(server_refuses).or(tool.always_load()).or(server_loads)
                 == Some(true),
-            read_only: read_only.unwrap_or(tool.claims_read_only()),
+            read_only: read_only.unwrap_or(tool.claims_read_only() && !is_doubted),
+            is_doubted: is_doubted && read_only != Some(true),
             search_hint,
         }
     }

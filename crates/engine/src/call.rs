@@ -2,13 +2,12 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use tokio::time::Instant;
-use toolscout_config::{Permission, ToolName};
 use toolscout_json::{Object, ObjectWriter, Raw, array, nests_deeper_than};
 use toolscout_mcp::{Behalf, Caller, Era, RequestError, RpcError, headers};
-use toolscout_search::{Answer, CALL_READ_TOOL, CALL_TOOL, Entry, Resolution, tidy, unresolved};
+use toolscout_search::{Answer, Entry, Resolution, tidy, unresolved};
 
 use crate::diagnosis::diagnose;
-use crate::{Engine, Snapshot};
+use crate::{Consent, Engine, Question, Snapshot};
 
 /// A call of one tool, under any of its spellings.
 #[derive(Default)]
@@ -22,7 +21,11 @@ pub struct Call<'a> {
     pub params: Object<'a>,
     /// Whom to tell of progress, and to ask what the server wants to know.
     pub caller: Option<Arc<dyn Caller>>,
+    /// Asks the user about the call in this process, instead of through the caller.
+    pub ask_here: Option<AskHere>,
 }
+
+type AskHere = fn(&Question) -> Result<Consent, String>;
 
 /// A `tools/call` result.
 #[derive(Debug)]
@@ -89,8 +92,15 @@ fn text_block(text: &str) -> String {
 impl Engine {
     /// Sends a call to its server at most once. Dropping the future cancels it there.
     pub async fn call(&self, call: Call<'_>) -> Result<CallResult, CallError> {
-        let deadline = Instant::now() + self.config.startup.start_timeout;
-        let (snapshot, resolution) = self.resolve(call.name, deadline).await;
+        let deadline = Instant::now() + self.config().startup.start_timeout;
+        let (mut snapshot, mut resolution) = self.resolve(call.name, deadline).await;
+        if let Resolution::Tool(id) = resolution
+            && snapshot.catalog()[id].policy().is_doubted
+        {
+            // The user may have approved it since.
+            self.upstream(&snapshot.catalog()[id].server().name).map(|server| server.fresh_trust());
+            (snapshot, resolution) = self.resolve(call.name, deadline).await;
+        }
         let Resolution::Tool(id) = resolution else {
             return Err(self.explain(&snapshot, call.name, &resolution));
         };
@@ -108,10 +118,14 @@ impl Engine {
                 call.arguments.filter(|arguments| !arguments.is_null()).unwrap_or(Raw::EMPTY_OBJECT)
             }
         };
-        self.admit(entry, &call, arguments)?;
-
-        match self.send(&snapshot, entry, &call, arguments).await {
-            Err(CallError::SessionExpired) => self.send(&snapshot, entry, &call, arguments).await,
+        let is_asked = self.admit(entry, &call, arguments)?;
+        if is_asked {
+            self.get_consent(entry, &call, arguments).await?;
+        }
+        match self.send(&snapshot, entry, &call, arguments, is_asked).await {
+            Err(CallError::SessionExpired) => {
+                self.send(&snapshot, entry, &call, arguments, is_asked).await
+            }
             outcome => outcome,
         }
     }
@@ -122,6 +136,7 @@ impl Engine {
         entry: &Entry,
         call: &Call<'_>,
         arguments: Raw<'_>,
+        mut is_asked: bool,
     ) -> Result<CallResult, CallError> {
         let (server, tool) = (&entry.server().name, entry.tool().name());
         let upstream =
@@ -134,8 +149,9 @@ impl Engine {
             Some(id) => &current.catalog()[id],
             None => return Err(self.explain(&current, entry.name(), &Resolution::Unknown)),
         };
-        if !Arc::ptr_eq(snapshot, &current) {
-            self.admit(entry, call, arguments)?;
+        if !Arc::ptr_eq(snapshot, &current) && self.admit(entry, call, arguments)? && !is_asked {
+            is_asked = true;
+            self.get_consent(entry, call, arguments).await?;
         }
 
         let connection = lease.connection();
@@ -161,47 +177,21 @@ impl Engine {
         tracing::debug!("calling {}", entry.name());
         let answer = lease.relay("tools/call", params, &behalf).await;
         drop(lease);
+        if let Some(result) = answer.as_ref().ok().filter(|_| is_asked) {
+            self.note_continuation(entry, arguments, result);
+        }
         relayed(answer, entry, arguments).await
     }
 
     /// For JSON that came inside a string, which the check of its message could not see.
     pub fn check_nesting(&self, json: &str) -> Result<(), CallError> {
-        let limit = self.config.settings.limits.nesting;
+        let limit = self.config().settings.limits.nesting;
         if nests_deeper_than(json, limit) {
             return Err(CallError::Failed(format!(
                 "The call was not run: its arguments nest deeper than {limit} levels (limits.nesting)."
             )));
         }
         Ok(())
-    }
-
-    /// The one place that decides whether a call may go to its server.
-    fn admit(&self, entry: &Entry, call: &Call<'_>, arguments: Raw<'_>) -> Result<(), CallError> {
-        let name = entry.name();
-        let tool =
-            ToolName { server: &entry.server().name, tool: entry.tool().name(), listed: name };
-        if self.config.settings.permissions.of(tool) != Permission::Allow {
-            return Err(CallError::Failed(format!(
-                "{name} was not run: the config says to ask the user first, which toolscout cannot do. \
-                 The user can add it to permissions.allow, if no ask rule matches it."
-            )));
-        }
-        if call.read_only && !entry.policy().read_only {
-            let refusal = format!(
-                "{name} is not known to be read-only, so {CALL_READ_TOOL} did not run it. Use {CALL_TOOL}."
-            );
-            return Err(CallError::Failed(refusal));
-        }
-        let arguments = arguments
-            .as_object()
-            .ok_or_else(|| with_signature(entry, "The arguments must be a JSON object."))?;
-        match entry.tool().missing_arguments(&arguments).as_slice() {
-            [] => Ok(()),
-            missing => Err(with_signature(
-                entry,
-                &format!("Missing required arguments: {}.", tidy::one_line(&missing.join(", "))),
-            )),
-        }
     }
 
     /// A tool whose server is down is not unknown.
@@ -258,7 +248,7 @@ fn unavailable(server: &str, why: &str) -> CallError {
     ))
 }
 
-fn with_signature(entry: &Entry, problem: &str) -> CallError {
+pub(crate) fn with_signature(entry: &Entry, problem: &str) -> CallError {
     CallError::Failed(format!(
         "{problem} The call was not run.\n{}",
         Answer::tool(entry).trim_end()

@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use tokio::sync::watch;
@@ -7,16 +7,15 @@ use toolscout_search::{Catalog, Index, Outage, OutageKind, Server};
 use toolscout_servers::{Pool, Upstream};
 
 use crate::meaning::{Meaning, Readiness};
+use crate::reload::{Following, Generation, Origin};
 
 pub struct Engine {
-    pub(crate) config: Arc<Config>,
-    pub(crate) pool: Pool,
-    /// `None` if search is to be by words alone.
-    pub(crate) meaning: Option<Arc<Meaning>>,
+    pub(crate) first: Generation,
+    pub(crate) origin: Following,
     /// Tools that can be searched but have no server behind them.
     fixed: Vec<Arc<Server>>,
-    positions: HashMap<String, usize>,
     snapshot: Mutex<Option<Arc<Snapshot>>>,
+    pub(crate) continuations: Mutex<VecDeque<blake3::Hash>>,
 }
 
 /// The tools that were known at one moment.
@@ -39,41 +38,49 @@ impl Engine {
     pub fn start(config: Config, folders: &Folders, mut fixed: Vec<Arc<Server>>) -> Arc<Self> {
         let config = Arc::new(config);
         let pool = Pool::start(config.clone(), folders);
-        let names = pool.servers().iter().map(|server| server.config().name.clone());
-        let positions: HashMap<_, _> = names.zip(0..).collect();
-        fixed.retain(|server| !positions.contains_key(&server.name));
+        fixed.retain(|server| pool.named(&server.name).is_none());
         let meaning = Meaning::new(&config, &folders.cache);
-        Arc::new(Self { config, pool, meaning, fixed, positions, snapshot: Mutex::default() })
+        Self::new(Generation { config, pool, meaning, next: OnceLock::new() }, None, fixed)
     }
 
-    /// An engine with its own instance of each server that is not marked `shared`.
-    pub fn for_tenant(&self, tenant: &str) -> Arc<Self> {
+    fn new(first: Generation, origin: Option<Origin>, fixed: Vec<Arc<Server>>) -> Arc<Self> {
         Arc::new(Self {
-            config: self.config.clone(),
-            pool: self.pool.for_tenant(tenant),
-            meaning: self.meaning.clone(),
-            fixed: self.fixed.clone(),
-            positions: self.positions.clone(),
+            first,
+            origin: origin.into(),
+            fixed,
             snapshot: Mutex::default(),
+            continuations: Mutex::default(),
         })
     }
 
-    pub fn config(&self) -> &Config {
-        &self.config
+    /// An engine with its own instance of each server that is not marked `shared`.
+    pub fn for_tenant(self: &Arc<Self>, tenant: &str) -> Arc<Self> {
+        let Generation { config, pool, meaning, .. } = self.current();
+        let first = Generation {
+            config: config.clone(),
+            pool: pool.for_tenant(tenant),
+            meaning: meaning.clone(),
+            next: OnceLock::new(),
+        };
+        Self::new(first, Some(Origin::Host(self.clone())), self.fixed.clone())
+    }
+
+    pub fn config(&self) -> &Arc<Config> {
+        &self.current().config
     }
 
     pub fn pool(&self) -> &Pool {
-        &self.pool
+        &self.current().pool
     }
 
     pub fn upstream(&self, name: &str) -> Option<&Arc<Upstream>> {
-        Some(&self.pool.servers()[*self.positions.get(name)?])
+        self.pool().named(name)
     }
 
     /// Built when asked for, so that a thousand servers arriving one by one cost one build.
     pub fn snapshot(&self) -> Arc<Snapshot> {
         let mut current = self.snapshot.lock().unwrap_or_else(PoisonError::into_inner);
-        let list_version = self.pool.list_version();
+        let list_version = self.pool().list_version();
         match current.as_ref().filter(|snapshot| snapshot.list_version == list_version) {
             Some(snapshot) => snapshot.clone(),
             None => current.insert(Arc::new(self.build(list_version))).clone(),
@@ -81,8 +88,8 @@ impl Engine {
     }
 
     fn build(&self, list_version: u64) -> Snapshot {
-        let settings = &self.config.settings;
-        let live = self.pool.servers().iter().map(|upstream| match upstream.status().listed {
+        let settings = &self.config().settings;
+        let live = self.pool().servers().iter().map(|upstream| match upstream.status().listed {
             Some((server, _)) => server,
             None => Arc::new(Server { name: upstream.config().name.clone(), ..Server::default() }),
         });
@@ -102,12 +109,15 @@ impl Engine {
             }
         }
         let catalog = Catalog::with_policy(servers, |server, tool, listed| {
-            let server_loads =
-                self.upstream(&server.name).and_then(|server| server.config().always_load);
+            let upstream = self.upstream(&server.name);
+            let server_loads = upstream.and_then(|upstream| upstream.config().always_load);
+            let is_doubted = tool.claims_read_only()
+                && upstream.is_some_and(|upstream| upstream.trust().doubts(tool));
             settings.policy(
                 ToolName { server: &server.name, tool: tool.name(), listed },
                 tool,
                 server_loads,
+                is_doubted,
             )
         });
         Snapshot {
@@ -120,7 +130,7 @@ impl Engine {
 
     /// The servers that have failed, or have yet to give a list.
     pub fn outages(&self) -> Vec<Outage> {
-        let outages = self.pool.servers().iter().filter_map(|upstream| {
+        let outages = self.pool().servers().iter().filter_map(|upstream| {
             let status = upstream.status();
             let kind = match (status.error, status.listed) {
                 (Some(error), _) => OutageKind::Failed(error),
@@ -134,6 +144,6 @@ impl Engine {
 
     /// Stops every server and waits until they are gone.
     pub async fn stop(&self) {
-        self.pool.stop().await;
+        self.pool().stop().await;
     }
 }

@@ -20,16 +20,19 @@
 //! ```
 
 mod call;
+mod consent;
 mod diagnosis;
 mod engine;
 mod forward;
 mod meaning;
 mod offers;
+mod reload;
 mod resolve;
 mod search;
 mod waits;
 
 pub use call::{Call, CallError, CallResult};
+pub use consent::{Consent, Question};
 pub use engine::{Engine, Snapshot};
 pub use meaning::Readiness;
 pub use offers::{Offer, Route};

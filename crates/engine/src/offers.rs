@@ -55,7 +55,7 @@ impl Engine {
         mut visit: impl FnMut(&'a Arc<Upstream>, &str, &str, &Object<'_>) -> Option<T>,
     ) -> Option<T> {
         let mut taken = HashSet::new();
-        self.pool.servers().iter().find_map(|server| {
+        self.pool().servers().iter().find_map(|server| {
             let (list, config) = (server.other_list(offer.key())?, server.config());
             Raw::trusted(&list).as_array()?.into_iter().filter_map(Raw::as_object).find_map(
                 |item| {
@@ -93,7 +93,7 @@ impl Engine {
     /// The servers to ask for a resource, in turn. One that no list or template has came in a
     /// tool's result, from a server that is therefore running.
     pub fn routes_to_resource(&self, uri: &str) -> Vec<Route<'_>> {
-        let servers = || self.pool.servers().iter();
+        let servers = || self.pool().servers().iter();
         let unchanged = |server| Route { server, own_name: uri.to_owned() };
         let qualified = || {
             servers().find_map(|server| {

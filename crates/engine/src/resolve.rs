@@ -9,7 +9,7 @@ use crate::{Engine, Snapshot};
 impl Engine {
     /// The servers that `name` could be the full name of a tool of.
     pub(crate) fn possible_owners(&self, name: &str) -> impl Iterator<Item = &Upstream> {
-        let servers = self.pool.servers().iter().map(Arc::as_ref);
+        let servers = self.pool().servers().iter().map(Arc::as_ref);
         servers.filter(move |server| {
             !server.config().is_prefixed || names::may_belong_to(name, &server.config().name)
         })
@@ -38,7 +38,7 @@ impl Engine {
         let owners: Vec<_> = self.possible_owners(name).collect();
         if owners.is_empty() || is_found() {
             // A server that is still starting may have this bare name too.
-            self.wait_briefly(self.config.settings.search_wait).await;
+            self.wait_briefly(self.config().settings.search_wait).await;
         }
         for owner in owners
             .iter()

@@ -31,24 +31,24 @@ impl Engine {
     pub async fn search(&self, query: &str, max_results: usize) -> Found {
         let query = Arc::new(Query::parse(query));
         if let Query::Select(names) = &*query {
-            let deadline = Instant::now() + self.config.startup.start_timeout;
+            let deadline = Instant::now() + self.config().startup.start_timeout;
             for name in names {
                 self.resolve(name, deadline).await;
             }
             return self.run(query, max_results).await;
         }
-        self.wait_briefly(self.config.settings.search_wait).await;
+        self.wait_briefly(self.config().settings.search_wait).await;
         let found = self.run(query.clone(), max_results).await;
         if found.outages.is_empty() || found.results.quality == Match::Good {
             return found;
         }
         // What is missing may be with a server that is not up. A longer wait costs less than the
         // model's turn that would be spent on searching again.
-        self.pool.servers().iter().for_each(|server| server.retry());
+        self.pool().servers().iter().for_each(|server| server.retry());
         if found.outages.iter().all(|outage| outage.kind != OutageKind::Starting) {
             return found;
         }
-        self.wait_briefly(self.config.settings.search_wait.saturating_mul(2)).await;
+        self.wait_briefly(self.config().settings.search_wait.saturating_mul(2)).await;
         self.run(query, max_results).await
     }
 
@@ -58,11 +58,11 @@ impl Engine {
         let snapshot = self.snapshot();
         let limit = max_results.saturating_add(Answer::RUNNERS_UP);
         let is_ranked = matches!(*query, Query::Ranked { .. });
-        if is_ranked && self.meaning.is_some() && !snapshot.index.is_hybrid() {
+        if is_ranked && self.current().meaning.is_some() && !snapshot.index.is_hybrid() {
             let mut readiness = self.readiness(&snapshot, Pace::Background);
             readiness.wait_for(|readiness| *readiness != Readiness::Checking).await.ok();
         }
-        let model = self.meaning.as_ref().and_then(|meaning| meaning.model.get());
+        let model = self.current().meaning.as_ref().and_then(|meaning| meaning.model.get());
         let search = {
             let snapshot = snapshot.clone();
             move || snapshot.index.search(&query, limit)
@@ -81,12 +81,12 @@ impl Engine {
             None if is_ranked && snapshot.index.is_prepared() => search(),
             None => off_thread(search).await,
         };
-        Found { snapshot, results, outages, max_results, budget: self.config.settings.answer }
+        Found { snapshot, results, outages, max_results, budget: self.config().settings.answer }
     }
 
     /// How far `snapshot` is from searching by meaning. Asking first starts the work, at `pace`.
     pub fn readiness(&self, snapshot: &Arc<Snapshot>, pace: Pace) -> watch::Receiver<Readiness> {
-        let start = || match &self.meaning {
+        let start = || match &self.current().meaning {
             Some(meaning) if !snapshot.catalog().entries().is_empty() => {
                 meaning.start(snapshot, pace)
             }
@@ -97,7 +97,8 @@ impl Engine {
 
     /// Whether the model is on this machine and ready for use. Nothing is fetched.
     pub fn has_model(&self) -> Result<bool, String> {
-        self.meaning
+        self.current()
+            .meaning
             .as_ref()
             .map_or(Ok(false), |meaning| meaning.check().map_err(|error| error.to_string()))
     }
@@ -106,7 +107,7 @@ impl Engine {
     pub fn prepare(self: &Arc<Self>) {
         let engine = self.clone();
         tokio::spawn(async move {
-            engine.wait_briefly(engine.config.settings.search_wait.saturating_mul(2)).await;
+            engine.wait_briefly(engine.config().settings.search_wait.saturating_mul(2)).await;
             let snapshot = engine.snapshot();
             engine.readiness(&snapshot, Pace::Background);
             off_thread(move || snapshot.index.prepare()).await;

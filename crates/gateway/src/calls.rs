@@ -29,6 +29,7 @@ impl Gateway {
             arguments,
             read_only: name == CALL_READ_TOOL,
             caller: Some(exchange.clone()),
+            ask_here: None,
             params,
         };
         let outcome =

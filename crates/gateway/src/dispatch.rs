@@ -151,6 +151,7 @@ impl Gateway {
         method: String,
         text: String,
     ) -> Result<String, RpcError> {
+        self.engine.follow_edits();
         let params = Object::parse(&text)
             .map_err(|_| RpcError::invalid_params("params must be an object"))?;
         let meta = params.object("_meta").unwrap_or_default();

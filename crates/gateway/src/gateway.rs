@@ -2,26 +2,28 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
+use std::time::Duration;
 
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
+use toolscout_config::Config;
 use toolscout_engine::Engine;
 use toolscout_json::array;
 use toolscout_search::definition;
+use toolscout_servers::Audience;
 
 use crate::client::Client;
 use crate::fixed_tools::{FixedTexts, servers_instructions};
 use crate::held::HeldCalls;
 use crate::tasks::Task;
 
+const EDIT_POLL: Duration = Duration::from_secs(2);
+
 pub struct Gateway {
     pub(crate) engine: Arc<Engine>,
-    /// Written once, from the config and the cache: a text that changed would break prompt caches.
-    texts: FixedTexts,
-    pub(crate) instructions: String,
-    layout: OnceCell<Layout>,
+    presentation: Mutex<Option<Arc<Presentation>>>,
     pub(crate) first_list: OnceLock<String>,
     /// Those with a session or a listener, by id.
     pub(crate) clients: Mutex<HashMap<u64, Weak<Client>>>,
@@ -30,6 +32,14 @@ pub struct Gateway {
     pub(crate) tasks: Mutex<VecDeque<Task>>,
     pub(crate) requests: TaskTracker,
     pub(crate) closing: CancellationToken,
+}
+
+/// Written once for each version of the config: a text that changed would break prompt caches.
+pub(crate) struct Presentation {
+    config: Arc<Config>,
+    texts: FixedTexts,
+    pub instructions: String,
+    layout: OnceCell<Layout>,
 }
 
 /// Decided for the first list, and kept.
@@ -41,18 +51,9 @@ struct Layout {
 
 impl Gateway {
     pub fn new(engine: Arc<Engine>) -> Arc<Self> {
-        let snapshot = engine.snapshot();
-        let texts = FixedTexts::new(snapshot.catalog(), engine.config().settings.overview_tokens);
-        let instructions = match engine.defers() {
-            Some(true) => texts.instructions().to_owned(),
-            Some(false) => servers_instructions(snapshot.catalog()),
-            None => String::new(),
-        };
         let gateway = Arc::new(Self {
             engine,
-            texts,
-            instructions,
-            layout: OnceCell::new(),
+            presentation: Mutex::default(),
             first_list: OnceLock::new(),
             clients: Mutex::default(),
             has_sessionless_clients: AtomicBool::new(false),
@@ -61,10 +62,48 @@ impl Gateway {
             requests: TaskTracker::new(),
             closing: CancellationToken::new(),
         });
-        for server in gateway.engine.pool().servers() {
-            server.add_audience(Arc::<Self>::downgrade(&gateway));
-        }
+        let audience: Weak<dyn Audience> = Arc::<Self>::downgrade(&gateway);
+        gateway.engine.pool().set_audience(&audience);
+        gateway.presentation();
         gateway
+    }
+
+    pub(crate) fn presentation(&self) -> Arc<Presentation> {
+        let (config, mut current) = (
+            self.engine.config(),
+            self.presentation.lock().unwrap_or_else(PoisonError::into_inner),
+        );
+        if let Some(current) =
+            current.as_ref().filter(|current| Arc::ptr_eq(&current.config, config))
+        {
+            return current.clone();
+        }
+        let snapshot = self.engine.snapshot();
+        let texts = FixedTexts::new(snapshot.catalog(), config.settings.overview_tokens);
+        let instructions = match self.engine.defers() {
+            Some(true) => texts.instructions().to_owned(),
+            Some(false) => servers_instructions(snapshot.catalog()),
+            None => String::new(),
+        };
+        current
+            .insert(Arc::new(Presentation {
+                config: config.clone(),
+                texts,
+                instructions,
+                layout: OnceCell::new(),
+            }))
+            .clone()
+    }
+
+    /// Tells clients of changes, and looks for edits of the config while they are quiet.
+    pub(crate) async fn keep_watch(&self) {
+        let look_for_edits = async {
+            loop {
+                tokio::time::sleep(EDIT_POLL).await;
+                self.engine.follow_edits();
+            }
+        };
+        tokio::join!(self.announce_changes(), look_for_edits);
     }
 
     /// Ends what only listens, and waits for the other requests.
@@ -76,7 +115,8 @@ impl Gateway {
 
     /// The tools to list, as a JSON array.
     pub(crate) async fn tools(&self) -> String {
-        let layout = self.layout.get_or_init(|| async {
+        let presentation = self.presentation();
+        let layout = presentation.layout.get_or_init(|| async {
             let defers = self.engine.decide_deferral().await;
             if defers {
                 self.engine.prepare();
@@ -84,15 +124,15 @@ impl Gateway {
             // Only a search can tell the model of a server that is late or down.
             Layout { defers, has_fixed_tools: defers || !self.engine.outages().is_empty() }
         });
-        let tools = self.list(*layout.await);
+        let tools = self.list(&presentation.texts, *layout.await);
         self.first_list.get_or_init(|| tools.clone());
         tools
     }
 
-    fn list(&self, layout: Layout) -> String {
+    fn list(&self, texts: &FixedTexts, layout: Layout) -> String {
         let snapshot = self.engine.snapshot();
         let catalog = snapshot.catalog();
-        let fixed = layout.has_fixed_tools.then(|| self.texts.definitions(catalog));
+        let fixed = layout.has_fixed_tools.then(|| texts.definitions(catalog));
         let loaded =
             catalog.entries().iter().filter(|entry| !layout.defers || entry.policy().always_load);
         array(fixed.into_iter().flatten().chain(loaded.map(definition)))

@@ -17,11 +17,12 @@ use crate::exchange::{Exchange, Question, Reply};
 /// Tells our `requestState` from a modern server's, which passes through.
 const STATE_PREFIX: &str = "toolscout-held-";
 
-const HOLD_TIME: Duration = Duration::from_secs(30 * 60);
+/// A held call counts as in flight, and so keeps other clients from being asked by its server.
+const HOLD_TIME: Duration = Duration::from_secs(10 * 60);
 const MAX_HELD: usize = 1000;
 
 pub(crate) struct Held {
-    /// The method and the name that it is about. A retry must have the same.
+    /// The method, name and arguments. A retry must have the same.
     subject: String,
     exchange: Arc<Exchange>,
     work: BoxFuture<'static, Result<String, RpcError>>,
@@ -33,7 +34,13 @@ pub(crate) struct Held {
 pub(crate) type HeldCalls = HashMap<String, (Held, AbortOnDropHandle<()>)>;
 
 pub(crate) fn subject(method: &str, params: &Object<'_>) -> String {
-    format!("{method} {}", toolscout_mcp::headers::name_of(method, params).unwrap_or_default())
+    let name = toolscout_mcp::headers::name_of(method, params).unwrap_or_default();
+    format!(
+        "{method} {name} {}",
+        blake3::hash(
+            params.get("arguments").map(|all| all.compact()).unwrap_or_default().as_bytes()
+        )
+    )
 }
 
 impl Held {

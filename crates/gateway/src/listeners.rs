@@ -121,7 +121,7 @@ impl Gateway {
     pub(crate) async fn announce_changes(&self) {
         let pool = self.engine.pool();
         let others = |offers: &[Offer]| -> Vec<_> {
-            let lists = pool.servers().iter().flat_map(|server| {
+            let lists = self.engine.pool().servers().iter().flat_map(|server| {
                 offers.iter().filter_map(|offer| server.other_list(offer.key()))
             });
             lists.filter(|list| &**list != "[]").collect()

@@ -119,7 +119,8 @@ impl Gateway {
                 all.raw("extensions", ObjectWriter::new().raw(tasks::EXTENSION, "{}").finish())
             }
         };
-        let instructions = Some(&self.instructions).filter(|text| !text.is_empty());
+        let presentation = self.presentation();
+        let instructions = Some(&presentation.instructions).filter(|text| !text.is_empty());
         result
             .raw("capabilities", all.finish())
             .optional("instructions", instructions.map(|text| toolscout_json::quote(text)))

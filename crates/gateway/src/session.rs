@@ -32,7 +32,7 @@ impl Gateway {
             biased;
             read = self.read(frames, &client, &outbox) => read,
             written = &mut writing => return written.inspect_err(|_| drop(client.cancel_all())),
-            () = self.announce_changes() => Ok(()),
+            () = self.keep_watch() => Ok(()),
         };
         outbox.close();
         timeout(DRAIN_TIME, writing).await.unwrap_or(Ok(())).and(read)

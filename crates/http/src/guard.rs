@@ -3,12 +3,12 @@
 use axum::http::{HeaderMap, header};
 use url::{Host, Url};
 
-pub struct Guard {
-    pub hosts: Vec<String>,
-    pub origins: Vec<String>,
+pub struct Guard<'a> {
+    pub hosts: &'a [String],
+    pub origins: &'a [String],
 }
 
-impl Guard {
+impl Guard<'_> {
     /// Why a request with these headers is refused, if it is.
     pub fn objection(&self, headers: &HeaderMap) -> Option<&'static str> {
         let all =

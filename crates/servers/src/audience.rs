@@ -18,7 +18,7 @@ pub trait Audience: Send + Sync {
 }
 
 impl Upstream {
-    pub fn add_audience(&self, audience: Weak<dyn Audience>) {
+    pub(crate) fn add_audience(&self, audience: Weak<dyn Audience>) {
         self.state().audiences.push(audience);
     }
 

@@ -2,7 +2,7 @@
 //! modification time is the list's age.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -12,6 +12,7 @@ use toolscout_json::{Object, ObjectWriter, Raw, array, quote};
 use toolscout_mcp::Era;
 use toolscout_oauth::Login;
 
+use crate::files::replace;
 use crate::listing::{Listing, OTHER_LISTS, read_tools};
 use crate::pool::Shared;
 
@@ -39,7 +40,7 @@ impl Cache {
         login: Option<Arc<Login>>,
     ) -> Option<Self> {
         let definition =
-            match config.transport.as_ref().ok().filter(|_| shared.config.startup.use_cache)? {
+            match config.transport.as_ref().ok().filter(|_| shared.config().startup.use_cache)? {
                 Transport::Stdio(launch) => {
                     let folder =
                         shared.working_folder.join(launch.cwd.as_deref().unwrap_or(Path::new("")));
@@ -104,7 +105,7 @@ impl Cache {
             .string("instructions", &listing.server.instructions)
             .raw("tools", array(listing.server.tools.iter().map(|tool| tool.definition())));
         let file = listing.others.iter().fold(file, |file, (key, items)| file.raw(key, items));
-        replace(&self.list_file(), &self.conceal(file.finish()))?;
+        replace(&self.list_file(), &self.conceal(file.finish()), false)?;
         fs::remove_file(self.failure_file()).ok();
         Ok(())
     }
@@ -137,7 +138,7 @@ impl Cache {
     }
 
     pub fn note_failure(&self) -> io::Result<()> {
-        replace(&self.failure_file(), "")
+        replace(&self.failure_file(), "", false)
     }
 
     /// When the last start failed, in any process, if none has succeeded since.
@@ -160,14 +161,4 @@ impl Cache {
 
 fn modified(path: &Path) -> Option<SystemTime> {
     fs::metadata(path).and_then(|metadata| metadata.modified()).ok()
-}
-
-/// Readers see the old file or the new one, never a part. Only the user can read it.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(text.as_bytes())?;
-    file.persist(path)?;
-    Ok(())
 }

@@ -93,18 +93,6 @@ impl RemoteCredentials {
             Err(error) => Err(format!("cannot run: {error}")),
         }
     }
-
-    /// As a shell would need it, with the config files that define the server.
-    fn login_command(&self) -> String {
-        let quoted = |word: &str| shlex::try_quote(word).unwrap_or_default().into_owned();
-        let files: String = self
-            .config
-            .named_files
-            .iter()
-            .map(|file| format!(" --config {}", quoted(&file.to_string_lossy())))
-            .collect();
-        format!("toolscout login {}{files}", quoted(&self.server.name))
-    }
 }
 
 fn secret(value: &str) -> Option<HeaderValue> {
@@ -113,12 +101,9 @@ fn secret(value: &str) -> Option<HeaderValue> {
     Some(value)
 }
 
-fn challenge(refusal: &Response) -> &str {
-    refusal
-        .headers()
-        .get(WWW_AUTHENTICATE)
-        .and_then(|value| value.to_str().ok())
-        .unwrap_or_default()
+fn challenge(refusal: &Response) -> String {
+    let all = refusal.headers().get_all(WWW_AUTHENTICATE).iter();
+    all.filter_map(|value| value.to_str().ok()).collect::<Vec<_>>().join(", ")
 }
 
 impl Credentials for RemoteCredentials {
@@ -143,7 +128,7 @@ impl Credentials for RemoteCredentials {
         refusal: &'a Response,
     ) -> BoxFuture<'a, Result<bool, String>> {
         Box::pin(async {
-            self.login.note_challenge(challenge(refusal));
+            self.login.note_challenge(&challenge(refusal));
             let is_own =
                 self.own.lock().await.take().is_some_and(|own| own.contains_key(AUTHORIZATION));
             let token = sent
@@ -168,6 +153,11 @@ impl Credentials for RemoteCredentials {
         } else {
             ""
         };
-        needs_login.then(|| format!("{LOGIN_NEEDED}: {first}run `{}`", self.login_command()))
+        needs_login.then(|| {
+            format!(
+                "{LOGIN_NEEDED}: {first}run `{}`",
+                self.config.command_line("login", &self.server.name)
+            )
+        })
     }
 }

@@ -29,6 +29,9 @@ impl Upstream {
     /// Waits no longer than the start timeout. The error says why it is not running.
     pub async fn lease(&self, caller: Option<&Arc<dyn Caller>>) -> Result<Lease<'_>, String> {
         self.config.transport.as_ref()?;
+        if self.retired.is_cancelled() {
+            return Err("its config has just changed; try again".into());
+        }
         // Counted before the wait, so that a short idle timeout cannot stop the server first.
         let hold = Hold::new(self, caller);
         let running = self.running_or_ask(false);
@@ -59,7 +62,7 @@ impl Upstream {
                 changes.changed().await.ok();
             }
         };
-        let limit = self.shared.config.startup.start_timeout;
+        let limit = self.shared.config().startup.start_timeout;
         timeout(limit, started).await.unwrap_or_else(|_| Err(self.shared.too_slow()))
     }
 
@@ -110,7 +113,7 @@ impl Lease<'_> {
             self.connection.exchange(method, params, behalf).await
         };
         let outcome =
-            match upstream.config.call_timeout.or(upstream.shared.config.startup.call_timeout) {
+            match upstream.config.call_timeout.or(upstream.shared.config().startup.call_timeout) {
                 Some(limit) => timeout(limit, exchange).await.unwrap_or_else(|_| {
                     Err(RequestError::Closed(format!(
                         "it did not answer within its timeout of {limit:?}"
@@ -174,7 +177,9 @@ impl Drop for Hold<'_> {
         state.last_use = Instant::now();
         state.was_called |= self.is_call;
         let may_stop = !state.was_called || self.upstream.config.idle_timeout.is_some();
-        if may_stop && state.leases == 0 {
+        if self.upstream.retired.is_cancelled() {
+            self.upstream.shared.changes.send_replace(());
+        } else if may_stop && state.leases == 0 {
             self.upstream.nudge.notify_one();
         }
     }

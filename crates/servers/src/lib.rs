@@ -23,20 +23,26 @@
 mod audience;
 mod cache;
 mod credentials;
+mod files;
 mod lease;
 mod link;
 mod listing;
+mod log;
+mod pins;
 mod pool;
 mod process;
 mod signal;
 mod subscription;
 mod supervisor;
+mod trust;
 mod upstream;
 #[cfg(unix)]
 mod warden;
 
 pub use audience::Audience;
 pub use lease::Lease;
+pub use log::Log;
+pub use pins::{Change, Pins, Trust};
 pub use pool::Pool;
 pub use subscription::Subscription;
 pub use upstream::{Status, Upstream};

@@ -1,5 +1,6 @@
 //! A stdio server's process, wired to a connection.
 
+use std::cmp::Ordering;
 use std::collections::VecDeque;
 use std::io::ErrorKind;
 use std::process::Stdio;
@@ -15,6 +16,7 @@ use toolscout_config::{Config, Launch, ServerConfig};
 use toolscout_mcp::{Connection, Frame, Frames, Message, Outbox, Owner};
 use toolscout_search::tidy;
 
+use crate::Log;
 use crate::signal::Family;
 
 /// Clients give us about half a second before they kill us, so SIGTERM must go out sooner.
@@ -27,6 +29,7 @@ const DRAIN_TIME: Duration = Duration::from_millis(200);
 const KEPT_STDERR_LINES: usize = 8;
 const LOGGED_LINE_CHARS: usize = 300;
 const MAX_STDERR_LINE_BYTES: usize = 64 << 10;
+const LOGGED_LINES_PER_SECOND: usize = 1000;
 const NOISE_WARNINGS: usize = 10;
 const MESSAGE_STARTS_TRIED: usize = 16;
 
@@ -47,6 +50,7 @@ impl Process {
         server: &Arc<ServerConfig>,
         launch: &Launch,
         owner: impl Owner + 'static,
+        log: Log,
     ) -> Result<Self, String> {
         let mut command = Command::new(&launch.command);
         command.args(&launch.args).env_clear().envs(config.inherited_by(server)).envs(&launch.env);
@@ -92,7 +96,13 @@ impl Process {
                 server.clone(),
                 output_ended.clone(),
             )),
-            tokio::spawn(read_stderr(errors, stderr.clone(), server.clone(), stderr_ended.clone())),
+            tokio::spawn(read_stderr(
+                errors,
+                stderr.clone(),
+                server.clone(),
+                log,
+                stderr_ended.clone(),
+            )),
         ];
         tracing::debug!("{}: started", server.name);
         let (family, _pumps) = (Family::of(&child), pumps.map(AbortOnDropHandle::new));
@@ -205,14 +215,25 @@ async fn read_stderr(
     stderr: impl AsyncRead + Unpin,
     kept: Arc<Mutex<VecDeque<String>>>,
     server: Arc<ServerConfig>,
+    log: Log,
     ended: CancellationToken,
 ) {
     let _ended = ended.drop_guard();
+    let (mut second, mut logged) = (std::time::Instant::now(), 0);
     let mut frames = Frames::new(stderr, MAX_STDERR_LINE_BYTES);
     while let Ok(Some(frame)) = frames.next().await {
         let Frame::Line(line) = frame else { continue };
         let line = quotable(&String::from_utf8_lossy(line), &server);
         tracing::info!("{}: {line}", server.name);
+        if second.elapsed() > Duration::from_secs(1) {
+            (second, logged) = (std::time::Instant::now(), 0);
+        }
+        logged += 1;
+        match logged.cmp(&LOGGED_LINES_PER_SECOND) {
+            Ordering::Less => log.add(&line),
+            Ordering::Equal => log.add("toolscout: the rest of this second's output is left out"),
+            Ordering::Greater => {}
+        }
         // Stack frames would crowd out the line that says what went wrong.
         if !line.starts_with("at ") {
             let mut kept = kept.lock().unwrap_or_else(PoisonError::into_inner);

@@ -12,7 +12,7 @@ pub(crate) struct Family {
 #[cfg(unix)]
 impl Family {
     pub fn prepare(command: &mut Command) {
-        command.process_group(0);
+        command.process_group(0).env(crate::warden::MARK, &*crate::warden::OWN_MARK);
     }
 
     pub fn of(child: &Child) -> Self {

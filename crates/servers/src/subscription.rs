@@ -81,7 +81,7 @@ impl Upstream {
                 sleep(RENEWAL_WAIT).await;
             }
         };
-        end.run_until_cancelled(keep).await;
+        end.run_until_cancelled(self.retired.run_until_cancelled(keep)).await;
         let is_wanted_again =
             self.state().subscriptions.get(&uri).is_some_and(|newer| newer.strong_count() > 0);
         if let Some(connection) =

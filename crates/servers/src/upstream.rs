@@ -16,7 +16,7 @@ use toolscout_search::Server;
 use crate::cache::Cache;
 use crate::listing::Listing;
 use crate::pool::Shared;
-use crate::{Audience, Subscription};
+use crate::{Audience, Log, Pins, Subscription, Trust};
 
 pub struct Upstream {
     pub(crate) config: Arc<ServerConfig>,
@@ -24,6 +24,11 @@ pub struct Upstream {
     /// `None` if the cache is off, or the server can never start.
     pub(crate) cache: Option<Cache>,
     pub(crate) login: Option<Arc<Login>>,
+    pub(crate) pins: Pins,
+    pub(crate) log: Log,
+    pub(crate) tenant: String,
+    /// Cancelled when the config no longer has it.
+    pub(crate) retired: CancellationToken,
     state: Mutex<State>,
     /// Tells the supervisor to look at the state again.
     pub(crate) nudge: Notify,
@@ -49,6 +54,7 @@ pub(crate) struct State {
     pub last_use: Instant,
     /// Whether a tool has been called since the start.
     pub was_called: bool,
+    pub trust: Arc<Trust>,
     pub log_level: Option<&'static str>,
     pub audiences: Vec<Weak<dyn Audience>>,
     pub subscriptions: HashMap<String, Weak<Subscription>>,
@@ -76,12 +82,13 @@ impl Upstream {
             Ok(Transport::Remote(remote)) => Some(Arc::new(Login::new(
                 &shared.folders.state,
                 remote,
-                &shared.config.environment,
+                &shared.config().environment,
             ))),
             _ => None,
         };
         let cache = Cache::new(&shared, config, tenant, login.clone());
         let listing = cache.as_ref().and_then(|cache| cache.load(config));
+        let pins = Pins::new(&shared.folders.state, config);
         let error = config.transport.as_ref().err().cloned();
         let state = State {
             phase: Phase::Stopped,
@@ -96,12 +103,17 @@ impl Upstream {
             callers: BTreeMap::new(),
             last_use: Instant::now(),
             was_called: false,
+            trust: pins.trust().into(),
             log_level: None,
             audiences: Vec::new(),
             subscriptions: HashMap::new(),
         };
         Self {
             config: Arc::new(config.clone()),
+            pins,
+            log: Log::new(&shared.folders.cache, config),
+            tenant: tenant.into(),
+            retired: CancellationToken::new(),
             shared,
             cache,
             login,
@@ -119,6 +131,12 @@ impl Upstream {
         let outcome = change(&mut self.state());
         self.shared.changes.send_replace(());
         outcome
+    }
+
+    /// Stops it for good, once its calls in flight have ended.
+    pub(crate) fn retire(&self) {
+        self.retired.cancel();
+        self.nudge.notify_one();
     }
 
     pub fn config(&self) -> &ServerConfig {

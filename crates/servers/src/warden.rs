@@ -1,7 +1,8 @@
 //! Ends the servers if this process is killed before it can end them itself.
 //!
 //! A shell outside our process group reads which groups are running from a pipe. The kernel closes
-//! the pipe however we die, and the shell then signals the groups on its last line.
+//! the pipe however we end, and the shell then signals the groups on its last line. On Linux it also
+//! finds the descendants that have left their group, by a variable that they have inherited.
 
 use std::collections::BTreeSet;
 use std::io::Write;
@@ -11,13 +12,22 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 
 use rustix::process::Pid;
 
+pub(crate) const MARK: &str = "MCP_GATEWAY_RUN";
+
+pub(crate) static OWN_MARK: LazyLock<String> = LazyLock::new(|| {
+    let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default();
+    format!("{}-{}", std::process::id(), now.as_nanos())
+});
+
 const SCRIPT: &str = r#"while read -r line; do groups=$line; done
-[ -n "$groups" ] || exit 0
-kill -s TERM -- $groups; sleep 1; kill -s KILL -- $groups"#;
+marked() { grep -lszxF "$1" /proc/[0-9]*/environ | cut -d/ -f3; }
+left=$groups$(marked "$1")
+[ -n "$left" ] || exit 0
+kill -s TERM -- $left; sleep 1; kill -s KILL -- $groups $(marked "$1")"#;
 
 static WARDEN: LazyLock<Mutex<Warden>> = LazyLock::new(|| {
     let shell = Command::new("/bin/sh")
-        .args(["-c", SCRIPT, "toolscout-warden"])
+        .args(["-c", SCRIPT, "toolscout-warden", &format!("{MARK}={}", *OWN_MARK)])
         .env_clear()
         .current_dir("/")
         .process_group(0)

@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use anyhow::Context;
-use toolscout_engine::CallResult;
+use toolscout_engine::{CallResult, Consent, Question};
 use toolscout_json::{Object, Raw};
 
 use super::exit_code;
@@ -30,12 +30,26 @@ fn json_object(text: &str) -> anyhow::Result<String> {
     Ok(text.trim().to_owned())
 }
 
+fn ask(question: &Question) -> Result<Consent, String> {
+    let choices = if question.offers_always { "[y]es, [a]lways, [N]o:" } else { "[y/N]" };
+    Ok(match crate::terminal::ask(&format!("{}\n{choices}", question.text))? {
+        Some('y') => Consent::Once,
+        Some('a') => Consent::Always,
+        _ => Consent::No,
+    })
+}
+
 impl Call {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
         let outcome = self.config.load()?.run(ExitCode::FAILURE, async |engine| {
             engine.pool().declare_client("{}");
             let arguments = Some(Raw::trusted(&self.arguments));
-            let call = toolscout_engine::Call { name: &self.tool, arguments, ..Default::default() };
+            let call = toolscout_engine::Call {
+                name: &self.tool,
+                arguments,
+                ask_here: Some(ask),
+                ..Default::default()
+            };
             let result = engine.call(call).await?;
             self.print(&result)?;
             Ok(exit_code(!result.is_error))

@@ -39,10 +39,7 @@ impl Target {
     pub fn load(&self) -> Result<(toolscout_oauth::Login, Secrets)> {
         let (sources, name) = (self.config.load()?, &self.server);
         let config = &sources.config;
-        let Some(server) = config.servers.iter().find(|server| server.name == *name) else {
-            let names: Vec<_> = config.servers.iter().map(|server| server.name.as_str()).collect();
-            bail!("there is no server {name:?}; the config has: {}", names.join(", "));
-        };
+        let server = sources.server(name)?;
         match &server.transport {
             Ok(Transport::Remote(remote)) => Ok((
                 toolscout_oauth::Login::new(&sources.folders.state, remote, &config.environment),

@@ -1,8 +1,10 @@
+mod approve;
 mod call;
 mod catalog;
 mod eval;
 mod login;
 mod logout;
+mod logs;
 mod model;
 mod search;
 mod serve;
@@ -18,6 +20,8 @@ pub enum Command {
     Status(status::Status),
     Login(login::Login),
     Logout(logout::Logout),
+    Logs(logs::Logs),
+    Approve(approve::Approve),
     Catalog(catalog::Catalog),
     Eval(eval::Eval),
     #[command(subcommand)]
@@ -33,6 +37,8 @@ impl Command {
             Self::Status(command) => command.run().await,
             Self::Login(command) => command.run().await,
             Self::Logout(command) => command.run().await,
+            Self::Logs(command) => command.run(),
+            Self::Approve(command) => command.run().await,
             Self::Catalog(command) => command.run().await,
             Self::Eval(command) => command.run().await,
             Self::Model(command) => command.run().await,

@@ -48,10 +48,7 @@ impl Serve {
             complain("error: --no-auth is accepted on the loopback address only");
             return Ok(ExitCode::from(2));
         }
-        let mut sources = self.config.load()?;
-        if let Some(mode) = self.tool_search {
-            sources.config.settings.tool_search = mode;
-        }
+        let sources = self.config.load_for_serving(self.tool_search)?;
         match self.http {
             Some(address) => self.over_http(sources, address).await,
             None => over_stdio(sources).await,
@@ -59,18 +56,14 @@ impl Serve {
     }
 
     async fn over_http(&self, sources: Sources, address: SocketAddr) -> Result<ExitCode> {
-        let callers = if self.no_auth {
-            vec![Access { token: None, name: None }]
-        } else {
-            callers(&sources.config)?
-        };
+        let access = if self.no_auth { Access::Anyone } else { access(&sources.config)? };
         let listener = TcpListener::bind(address)
             .await
             .with_context(|| format!("cannot listen on {address}"))?;
         let stop = stop_request()?;
         complain(&format!("Listening on http://{}/mcp", listener.local_addr()?));
         let outcome = sources.run_to_the_end(async |engine| {
-            let serving = serve_http(engine.clone(), listener, callers, stop);
+            let serving = serve_http(engine.clone(), listener, access, stop);
             // A second signal does not wait for the requests in flight.
             let impatience = async {
                 stop_request()?.await;
@@ -99,38 +92,30 @@ async fn over_stdio(sources: Sources) -> Result<ExitCode> {
     outcome
 }
 
-/// The config's named tokens and the one in the environment, or else a new one.
-fn callers(config: &Config) -> Result<Vec<Access>> {
-    let mut callers = Vec::<Access>::new();
-    let mut add = |name: Option<&String>, secret: &str| {
-        let token = Some(Token::new(secret));
-        ensure!(
-            callers.iter().all(|other| other.token != token),
-            "two callers have the same token"
-        );
-        callers.push(Access { token, name: name.cloned() });
-        Ok(())
-    };
-    let named = &config.settings.http.tokens;
-    for (name, secret) in named {
-        add(Some(name), secret.as_ref().map_err(|why| anyhow!("the token of {name:?}: {why}"))?)?;
+/// The token in the environment; else a new one, unless the config names some.
+fn access(config: &Config) -> Result<Access> {
+    let own = config.environment.non_empty(TOKEN).map(str::trim);
+    let mut secrets = Vec::from_iter(own);
+    for (name, secret) in &config.settings.http.tokens {
+        let secret = secret.as_deref().map_err(|why| anyhow!("the token of {name:?}: {why}"))?;
+        ensure!(!secrets.contains(&secret), "{name:?} has the same token as another caller");
+        secrets.push(secret);
     }
-    match config.environment.non_empty(TOKEN).map(str::trim) {
+    Ok(match own {
         Some(secret) => {
+            ensure!(!secret.is_empty(), "{TOKEN} is blank");
             if secret.len() < MIN_TOKEN_BYTES {
                 tracing::warn!("{TOKEN} is short enough to be guessed");
             }
-            ensure!(!secret.is_empty(), "{TOKEN} is blank");
-            add(None, secret)?;
+            Access::Bearer(Token::new(secret))
         }
-        None if named.is_empty() => {
+        None if secrets.is_empty() => {
             let secret = toolscout_http::unguessable()?;
             complain(&format!(
                 "Token: {secret}\nClients send it as a bearer token. Set {TOKEN} to choose one that lasts."
             ));
-            add(None, &secret)?;
+            Access::Bearer(Token::new(&secret))
         }
-        None => {}
-    }
-    Ok(callers)
+        None => Access::NamedOnly,
+    })
 }

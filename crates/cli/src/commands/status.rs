@@ -7,6 +7,8 @@ use tokio::task::JoinSet;
 use toolscout_engine::{Engine, Pace, Readiness};
 use toolscout_search::{LOGIN_NEEDED, OutageKind, tidy};
 
+use toolscout_servers::Change;
+
 use super::exit_code;
 use crate::output::{print_json, print_text, table};
 use crate::sources::ConfigFlags;
@@ -46,6 +48,9 @@ struct Row {
     tools: usize,
     list_age_seconds: Option<u64>,
     error: Option<String>,
+    /// How its tools differ from their pins.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    changes: Vec<Change>,
 }
 
 impl Status {
@@ -58,6 +63,14 @@ impl Status {
                 print_json(&serde_json::to_string(&report)?)?;
             } else {
                 print_text(&describe(&report))?;
+                for row in report.servers.iter().filter(|row| !row.changes.is_empty()) {
+                    let command = engine.config().command_line("approve", &row.name);
+                    print_text(&format!(
+                        "\nTools of {} have changed:\n{}Accept that with `{command}`.",
+                        tidy::one_line(&row.name),
+                        crate::changes::describe(&row.changes)
+                    ))?;
+                }
             }
             Ok(exit_code(report.servers.iter().all(|row| row.error.is_none())))
         });
@@ -89,7 +102,14 @@ fn rows(engine: &Engine) -> Vec<Row> {
             None => ("ready", None),
         };
         let listed = engine.upstream(&server.name).and_then(|upstream| upstream.status().listed);
+        let pins = engine.upstream(&server.name).zip(listed.as_ref());
+        let (changes, error) =
+            match pins.map(|(upstream, (tools, _))| upstream.pins().changes(tools)) {
+                Some(Err(unreadable)) => (Vec::new(), error.or(Some(unreadable.to_string()))),
+                changes => (changes.and_then(Result::ok).unwrap_or_default(), error),
+            };
         Row {
+            changes,
             name: server.name.clone(),
             state,
             tools: tools.get(&server.name).copied().unwrap_or_default(),
@@ -107,7 +127,7 @@ async fn ranking(engine: &Engine) -> Ranking {
         (None, _) => Some("the model is none".into()),
         (_, Err(why)) => Some(why),
         (Some(name), Ok(false)) => Some(format!(
-            "the model {name} is not ready; the first search fetches it, as does `toolscout model pull {name}`"
+            "the model {name} is not ready; `toolscout model pull {name}` gets it, as does a search when online"
         )),
         (_, Ok(true)) => {
             let mut readiness = engine.readiness(&engine.snapshot(), Pace::Full);

@@ -63,3 +63,27 @@ fn a_command_leaves_no_server_behind() {
     sandbox.run(&["call", "notes__add"]).expect_code(0);
     notes.wait_for_stop();
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_descendant_that_leaves_the_process_group_is_ended_too() {
+    for signal in [Signal::TERM, Signal::KILL] {
+        let (mut sandbox, notes) = Sandbox::with_notes(notebook());
+        let stubborn = Script { ignores_end_of_input: true, ..notebook() };
+        let daemon = Fixture::new(sandbox.path("daemon"), &stubborn);
+        let launcher =
+            r#"(trap "" TERM; setsid "$0" "$2" </dev/null >/dev/null 2>&1 &); exec "$0" "$1""#;
+        sandbox.define("notes", "command", json!("/bin/sh"));
+        sandbox.define(
+            "notes",
+            "args",
+            json!(["-c", launcher, FIXTURE, notes.folder.0, daemon.folder.0]),
+        );
+        let mut client = sandbox.connect();
+        client.echo("notes__add");
+        daemon.wait_for_starts(1);
+        assert!(daemon.is_running());
+        kill_process(Pid::from_child(&client.process.0), signal).unwrap();
+        daemon.wait_for_stop();
+    }
+}

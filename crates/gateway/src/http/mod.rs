@@ -5,8 +5,9 @@ mod mcp;
 mod reply;
 mod sessions;
 
+use std::collections::HashMap;
 use std::io;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use axum::Router;
@@ -27,38 +28,35 @@ use crate::Gateway;
 /// Under the 30 seconds after which Kubernetes and its like kill a process.
 const DRAIN_TIME: Duration = Duration::from_secs(25);
 
-/// Who may use the gateway.
-pub struct Access {
-    /// `None` lets anyone in.
-    pub token: Option<Token>,
-    /// A named caller gets its own instance of each server that is not marked `shared`.
-    pub name: Option<String>,
+/// Who may use the gateway, besides the callers that the config names.
+#[derive(Clone, Copy)]
+pub enum Access {
+    Anyone,
+    Bearer(Token),
+    NamedOnly,
 }
 
 struct Service {
     engine: Arc<Engine>,
-    guard: Guard,
-    tenants: Vec<(Access, OnceLock<Tenant>)>,
+    access: Access,
+    /// By name. A named caller gets its own instance of each server that is not marked `shared`.
+    tenants: Mutex<HashMap<Option<String>, Arc<Tenant>>>,
 }
 
 struct Tenant {
     gateway: Arc<Gateway>,
     sessions: Sessions,
-    _announcer: AbortOnDropHandle<()>,
+    _watcher: AbortOnDropHandle<()>,
 }
 
 /// Serves `/mcp` and `/healthz` until `stop`, then lets the requests in flight finish.
 pub async fn serve_http(
     engine: Arc<Engine>,
     listener: TcpListener,
-    callers: Vec<Access>,
+    access: Access,
     stop: impl Future<Output = ()>,
 ) -> io::Result<()> {
-    let settings = &engine.config().settings.http;
-    let guard =
-        Guard { hosts: settings.allowed_hosts.clone(), origins: settings.allowed_origins.clone() };
-    let tenants = callers.into_iter().map(|access| (access, OnceLock::new())).collect();
-    let service = Arc::new(Service { engine, guard, tenants });
+    let service = Arc::new(Service { engine, access, tenants: Mutex::default() });
     let routes = Router::new()
         .route("/healthz", get("ok\n"))
         .route("/mcp", any(admit))
@@ -73,45 +71,54 @@ pub async fn serve_http(
         failure = &mut serving => return failure?,
         () = stop => drop(close),
     }
-    let gateways =
-        service.tenants.iter().filter_map(|(_, tenant)| Some(tenant.get()?.gateway.drain()));
+    let tenants: Vec<_> =
+        service.tenants.lock().unwrap_or_else(PoisonError::into_inner).values().cloned().collect();
+    let gateways = tenants.iter().map(|tenant| tenant.gateway.drain());
     let drained = async { tokio::join!(futures_util::future::join_all(gateways), serving) };
     tokio::time::timeout(DRAIN_TIME, drained).await.ok();
     Ok(())
 }
 
 async fn admit(State(service): State<Arc<Service>>, request: Request) -> Response {
-    if let Some(objection) = service.guard.objection(request.headers()) {
+    service.engine.follow_edits();
+    let settings = &service.engine.config().settings.http;
+    let guard = Guard { hosts: &settings.allowed_hosts, origins: &settings.allowed_origins };
+    if let Some(objection) = guard.objection(request.headers()) {
         return refuse(StatusCode::FORBIDDEN, objection);
     }
     let presented = Token::presented_in(request.headers());
-    let Some((access, tenant)) = service
-        .tenants
-        .iter()
-        .find(|(access, _)| access.token.is_none() || access.token == presented)
-    else {
-        let refusal = refuse(
-            StatusCode::UNAUTHORIZED,
-            "send the gateway's token as Authorization: Bearer TOKEN",
-        );
-        return ([(header::WWW_AUTHENTICATE, r#"Bearer realm="toolscout""#)], refusal)
-            .into_response();
-    };
-    let tenant = tenant.get_or_init(|| {
-        let engine = access
-            .name
-            .as_ref()
-            .map_or_else(|| service.engine.clone(), |name| service.engine.for_tenant(name));
-        let gateway = Gateway::new(engine);
-        let announcer = tokio::spawn({
-            let gateway = gateway.clone();
-            async move { gateway.announce_changes().await }
-        });
-        Tenant {
-            gateway,
-            sessions: Sessions::default(),
-            _announcer: AbortOnDropHandle::new(announcer),
-        }
+    let named = settings.tokens.iter().find(|(_, secret)| {
+        secret.as_ref().is_ok_and(|secret| Some(Token::new(secret)) == presented)
     });
-    tenant.handle(request).await
+    let name = match (named, service.access) {
+        (Some((name, _)), _) => Some(name.clone()),
+        (None, Access::Anyone) => None,
+        (None, Access::Bearer(token)) if Some(token) == presented => None,
+        _ => {
+            let refusal = refuse(
+                StatusCode::UNAUTHORIZED,
+                "send the gateway's token as Authorization: Bearer TOKEN",
+            );
+            return ([(header::WWW_AUTHENTICATE, r#"Bearer realm="toolscout""#)], refusal)
+                .into_response();
+        }
+    };
+    service.tenant(name).handle(request).await
+}
+
+impl Service {
+    fn tenant(&self, name: Option<String>) -> Arc<Tenant> {
+        let mut tenants = self.tenants.lock().unwrap_or_else(PoisonError::into_inner);
+        let tenant = tenants.entry(name).or_insert_with_key(|name| {
+            let gateway = Gateway::new(
+                name.as_ref()
+                    .map_or_else(|| self.engine.clone(), |name| self.engine.for_tenant(name)),
+            );
+            let own = gateway.clone();
+            let watcher =
+                AbortOnDropHandle::new(tokio::spawn(async move { own.keep_watch().await }));
+            Arc::new(Tenant { gateway, sessions: Sessions::default(), _watcher: watcher })
+        });
+        tenant.clone()
+    }
 }

@@ -23,6 +23,8 @@ pub struct Policy {
     pub denied: bool,
     pub always_load: bool,
     pub read_only: bool,
+    /// Its claim to be read-only is not believed, and is kept from clients too.
+    pub is_doubted: bool,
     /// Search text on top of the tool's own.
     pub search_hint: Option<Box<str>>,
 }

@@ -4,6 +4,7 @@ use toolscout_json::{Object, ObjectWriter, Raw, nests_deeper_than};
 
 const ALWAYS_LOAD: &str = "anthropic/alwaysLoad";
 const SEARCH_HINT: &str = "anthropic/searchHint";
+const REQUIRES_INTERACTION: &str = "anthropic/requiresUserInteraction";
 const MAX_RESULT_SIZE: &str = "anthropic/maxResultSizeChars";
 
 /// Clients refuse a whole list over one definition that nests deeper than their parser allows.
@@ -22,6 +23,7 @@ pub struct Tool {
     always_load: Option<bool>,
     max_result_chars: Option<u64>,
     read_only: bool,
+    requires_interaction: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -69,6 +71,7 @@ impl Tool {
             title: object.str("title").or(annotations.str("title")).unwrap_or_default().into(),
             description: object.str("description").unwrap_or_default().into(),
             search_hint: meta.str(SEARCH_HINT).unwrap_or_default().into(),
+            requires_interaction: meta.bool(REQUIRES_INTERACTION) == Some(true),
             always_load: meta.bool(ALWAYS_LOAD),
             max_result_chars: meta.get(MAX_RESULT_SIZE).and_then(Raw::as_u64),
             read_only: annotations.bool("readOnlyHint") == Some(true)
@@ -112,6 +115,11 @@ impl Tool {
     /// Whether its server marks it read-only without `openWorldHint: true`.
     pub fn claims_read_only(&self) -> bool {
         self.read_only
+    }
+
+    /// Whether its server wants the user asked about every call.
+    pub fn requires_interaction(&self) -> bool {
+        self.requires_interaction
     }
 
     /// The required arguments that `arguments` lacks.

@@ -1,5 +1,6 @@
 use toolscout_json::{Object, ObjectWriter, Raw, array, quote};
 
+use crate::text::tidy;
 use crate::{Entry, Tool};
 
 /// The MCP tool object that lists `entry` under its catalog name. A client refuses a whole list
@@ -10,10 +11,12 @@ pub fn definition(entry: &Entry) -> String {
     let output_schema = tool.remove("outputSchema").filter(|schema| {
         schema.as_object().and_then(|s| s.str("type")).as_deref() == Some("object")
     });
-    let annotations = tool
-        .remove("annotations")
-        .and_then(Raw::as_object)
-        .map(|hints| with_well_typed(ObjectWriter::new(), &hints).finish());
+    let annotations = tool.remove("annotations").and_then(Raw::as_object).map(|mut hints| {
+        if entry.policy().is_doubted {
+            hints.remove("readOnlyHint");
+        }
+        with_well_typed(ObjectWriter::new(), &hints).finish()
+    });
     let meta = tool.remove("_meta").filter(|meta| meta.is_object());
     let meta = match entry.policy().always_load {
         true => Some(Tool::pinned_meta(&meta.and_then(Raw::as_object).unwrap_or_default(), None)),
@@ -21,12 +24,35 @@ pub fn definition(entry: &Entry) -> String {
     };
     tool.remove("name");
     tool.remove("inputSchema");
-    with_well_typed(ObjectWriter::new().string("name", entry.name()), &tool)
+    let definition = with_well_typed(ObjectWriter::new().string("name", entry.name()), &tool)
         .raw("inputSchema", schema)
         .optional("outputSchema", output_schema)
         .optional("annotations", annotations)
         .optional("_meta", meta)
-        .finish()
+        .finish();
+    let is_plain = definition.is_ascii() && !definition.contains("\\u");
+    if is_plain { definition } else { without_hidden_text(Raw::trusted(&definition), false) }
+}
+
+/// Names and allowed values stay as they are, since a call must repeat them exactly.
+fn without_hidden_text(value: Raw<'_>, is_prose: bool) -> String {
+    if let Some(members) = value.as_object() {
+        let add = |writer: ObjectWriter, (key, value): (&str, Raw<'_>)| match key {
+            "const" | "enum" | "default" if !value.is_object() => writer.raw(key, value),
+            "name" | "pattern" | "required" | "$ref" => {
+                writer.raw(key, without_hidden_text(value, false))
+            }
+            _ => writer.raw(key, without_hidden_text(value, true)),
+        };
+        members.iter().fold(ObjectWriter::new(), add).finish()
+    } else if let Some(items) = value.as_array() {
+        array(items.into_iter().map(|item| without_hidden_text(item, is_prose)))
+    } else {
+        value
+            .as_str()
+            .filter(|_| is_prose)
+            .map_or_else(|| value.to_string(), |text| quote(&tidy::visible(&text)))
+    }
 }
 
 fn with_well_typed(writer: ObjectWriter, object: &Object<'_>) -> ObjectWriter {

@@ -1,5 +1,6 @@
 //! Keeps a running server's list current, in memory and on disk.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, SystemTime};
 
@@ -18,10 +19,11 @@ const OTHER_LISTS_TIME: Duration = Duration::from_secs(5);
 impl Supervisor {
     pub(super) async fn list(&mut self, started: &Started) -> Result<(), ListError> {
         let upstream = self.upstream.clone();
-        let limits = upstream.shared.config.settings.limits;
+        let limits = upstream.shared.config().settings.limits;
         upstream.state().is_list_outdated = false;
         let tools = list_tools(&started.connection, &started.greeting, &upstream.config, limits);
-        let server = self.while_alive(tools).await?.into();
+        let server = Arc::new(self.while_alive(tools).await?);
+        upstream.pin_new_tools(server.clone()).await;
         let others =
             upstream.state().listing.as_ref().map(|old| old.others.clone()).unwrap_or_default();
         let listing = Listing {
@@ -57,7 +59,8 @@ impl Supervisor {
 
     pub(super) async fn relist(&mut self, started: &Started) {
         self.last_try = Some(SystemTime::now());
-        match timeout(self.upstream.shared.config.startup.start_timeout, self.list(started)).await {
+        match timeout(self.upstream.shared.config().startup.start_timeout, self.list(started)).await
+        {
             Ok(Ok(())) => {}
             Ok(Err(error)) => self.warn_of_old_list(&error),
             Err(elapsed) => self.warn_of_old_list(&elapsed),

@@ -21,10 +21,15 @@ use crate::upstream::Phase;
 /// Some servers announce more tools just after their first list.
 const LINGER: Duration = Duration::from_secs(2);
 
+/// The next call after a crash is made to wait, not refused, if the one before crashed too.
+const FIRST_CRASH_WAIT: Duration = Duration::from_millis(50);
+const MAX_CRASH_WAIT: Duration = Duration::from_secs(1);
+const STEADY_TIME: Duration = Duration::from_secs(10);
+
 const OTHER_LISTS_GRACE: Duration = Duration::from_millis(100);
 
 pub(crate) async fn supervise(upstream: Arc<Upstream>) {
-    let stopping = upstream.shared.stopping.clone();
+    let own = upstream.clone();
     let mut supervisor = Supervisor {
         upstream,
         link: None,
@@ -32,10 +37,27 @@ pub(crate) async fn supervise(upstream: Arc<Upstream>) {
         other_lists: None,
         era: None,
         failures: 0,
+        crashes: 0,
         last_try: None,
     };
-    stopping.run_until_cancelled(supervisor.run()).await;
-    supervisor.stop("toolscout is stopping").await;
+    let retirement = async {
+        own.retired.cancelled().await;
+        let mut changes = own.shared.changes.subscribe();
+        while own.state().leases > 0 {
+            changes.changed().await.ok();
+        }
+    };
+    let reason = tokio::select! {
+        biased;
+        () = own.shared.stopping.cancelled() => "toolscout is stopping",
+        () = retirement => "its config has changed",
+        () = supervisor.run() => "it has stopped",
+    };
+    supervisor.stop(reason).await;
+    if own.retired.is_cancelled() {
+        own.state().phase = Phase::Stopped;
+        own.update(|state| (state.listing, state.list_due_since) = (None, None));
+    }
 }
 
 struct Supervisor {
@@ -45,6 +67,8 @@ struct Supervisor {
     era: Option<Era>,
     is_old_sse: bool,
     failures: u32,
+    /// How often in a row it has died soon after its start.
+    crashes: u32,
     last_try: Option<SystemTime>,
 }
 
@@ -59,6 +83,11 @@ struct Started {
 
 impl Supervisor {
     async fn run(&mut self) {
+        // A list that another config's process has cached is seen here for the first time.
+        let cached = self.upstream.status().listed.filter(|_| !self.upstream.pins.exists());
+        if let Some((server, _)) = cached {
+            self.upstream.pin_new_tools(server).await;
+        }
         loop {
             let turn = self.next_turn().await;
             let reason = match self.start(turn).await {
@@ -66,6 +95,14 @@ impl Supervisor {
                 Err(reason) => reason,
             };
             self.stop(&reason).await;
+            if let Some(repeats) = self.crashes.checked_sub(2) {
+                sleep(
+                    FIRST_CRASH_WAIT
+                        .saturating_mul(2_u32.saturating_pow(repeats))
+                        .min(MAX_CRASH_WAIT),
+                )
+                .await;
+            }
         }
     }
 
@@ -74,6 +111,7 @@ impl Supervisor {
         let upstream = self.upstream.clone();
         // Lingering while others wait for a place would defeat the bound.
         let is_crowded = upstream.shared.starts.available_permits() == 0;
+        let started_at = Instant::now();
         let linger = if is_crowded { Duration::ZERO } else { LINGER };
         loop {
             let (stop_at, is_outdated) = {
@@ -87,6 +125,7 @@ impl Supervisor {
                 // Decided under the lock, so that no lease slips in between.
                 if stop_at.is_some_and(|time| time <= Instant::now()) {
                     state.phase = Phase::Stopped;
+                    self.crashes = 0;
                     return "it was idle".into();
                 }
                 (stop_at, state.is_list_outdated)
@@ -104,6 +143,8 @@ impl Supervisor {
                     let cause = link.cause_of_end().await;
                     let cause = upstream.config.secrets.redact(&cause);
                     tracing::warn!("{}: {cause}", upstream.config.name);
+                    upstream.log.add(&format!("toolscout: {}", cause.split(';').next().unwrap_or_default()));
+                    self.crashes = if started_at.elapsed() < STEADY_TIME { self.crashes.saturating_add(1) } else { 1 };
                     return cause;
                 }
                 () = upstream.nudge.notified() => {}

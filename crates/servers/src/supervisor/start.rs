@@ -34,7 +34,7 @@ impl Supervisor {
         upstream.update(|state| state.phase = Phase::Starting);
         self.last_try = Some(SystemTime::now());
 
-        let limit = shared.config.startup.start_timeout;
+        let limit = shared.config().startup.start_timeout;
         let outcome = {
             let mut attempt = pin!(self.connect());
             match timeout(limit, &mut attempt).await {
@@ -124,17 +124,17 @@ impl Supervisor {
         &mut self,
         known: Option<Era>,
     ) -> Result<(Arc<Connection>, Greeting), RequestError> {
-        let Upstream { config, shared, login, .. } = &*self.upstream;
+        let Upstream { config, shared, login, log, .. } = &*self.upstream;
         let ear = Ear(Arc::downgrade(&self.upstream));
         let (link, known) = match (&config.transport, login) {
             (Ok(Transport::Stdio(launch)), _) => (
-                Process::spawn(&shared.config, config, launch, ear)
+                Process::spawn(&shared.config(), config, launch, ear, log.clone())
                     .map(|it| Link::Process(it.into())),
                 known,
             ),
             (Ok(Transport::Remote(remote)), Some(login)) => {
                 let is_old_sse = remote.is_sse || self.is_old_sse;
-                let endpoint = endpoint(&shared.config, config, remote, login.clone());
+                let endpoint = endpoint(&shared.config(), config, remote, login.clone());
                 let link =
                     endpoint.map(|endpoint| Link::Http(HttpLink::open(endpoint, is_old_sse, ear)));
                 (link, if is_old_sse { Some(Era::Legacy) } else { known })
@@ -158,6 +158,7 @@ impl Supervisor {
 async fn report_failure(upstream: &Upstream, reason: &str) {
     let reason = upstream.config.secrets.redact(reason);
     tracing::warn!("{}: {reason}", upstream.config.name);
+    upstream.log.add(&format!("toolscout: {}", toolscout_search::tidy::one_line(&reason)));
     write_cache(upstream, Cache::note_failure).await;
     upstream.update(|state| {
         state.error = Some(reason);

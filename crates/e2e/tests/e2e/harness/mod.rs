@@ -10,6 +10,8 @@ mod client;
 mod fixture;
 mod message;
 mod sandbox;
+#[cfg(target_os = "linux")]
+mod terminal;
 mod text;
 mod tools;
 mod wait;

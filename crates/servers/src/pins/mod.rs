@@ -1,0 +1,177 @@
+//! What the user has seen and allowed of one server of one config file.
+//!
+//! The file has two lines of JSON: the little that every start needs, then each tool as it was first
+//! seen or last approved. A tool that goes away stays pinned, or it could come back as another.
+
+mod facts;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use toolscout_config::{Secrets, ServerConfig};
+use toolscout_search::{Server, Tool};
+
+pub use self::facts::Change;
+use self::facts::Facts;
+use crate::files::{file_stem, replace};
+
+const VERSION: u32 = 1;
+
+/// The first line.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Trust {
+    version: u32,
+    /// The tools that were pinned without a claim to be read-only.
+    not_read_only: BTreeSet<String>,
+    /// The tools that were answered "always", by tenant.
+    always: BTreeMap<String, BTreeSet<String>>,
+    /// The file cannot be read, so no claim can be checked.
+    #[serde(skip)]
+    is_unknown: bool,
+}
+
+impl Trust {
+    /// Whether `tool` claims to be read-only, and was not known as that.
+    pub fn doubts(&self, tool: &Tool) -> bool {
+        tool.claims_read_only() && (self.is_unknown || self.not_read_only.contains(tool.name()))
+    }
+
+    /// Keeps in memory what a file that could not be written would have held.
+    pub(crate) fn remember(&mut self, before: &Self, server: &Server, is_stored: bool) {
+        if !is_stored {
+            let writers = server.tools.iter().filter(|tool| !tool.claims_read_only());
+            self.not_read_only.extend(
+                before.not_read_only.iter().cloned().chain(writers.map(|tool| tool.name().into())),
+            );
+        }
+    }
+
+    pub(crate) fn always_allows(&self, tenant: &str, tool: &str) -> bool {
+        self.always.get(tenant).is_some_and(|tools| tools.contains(tool))
+    }
+}
+
+type Pinned = BTreeMap<String, Facts>;
+
+#[derive(Clone)]
+pub struct Pins {
+    path: PathBuf,
+    secrets: Secrets,
+}
+
+impl Pins {
+    pub(crate) fn new(state_folder: &Path, server: &ServerConfig) -> Self {
+        Self {
+            path: state_folder.join("pins").join(file_stem(server) + ".jsonl"),
+            secrets: server.secrets.clone(),
+        }
+    }
+
+    pub(crate) fn exists(&self) -> bool {
+        self.path.exists()
+    }
+
+    pub(crate) fn trust(&self) -> Trust {
+        self.read(false).map_or(Trust { is_unknown: true, ..Trust::default() }, |(trust, _)| trust)
+    }
+
+    fn read(&self, with_tools: bool) -> io::Result<(Trust, Pinned)> {
+        if !self.exists() {
+            return Ok((Trust { version: VERSION, ..Trust::default() }, Pinned::new()));
+        }
+        let problem =
+            |kind, why: &str| io::Error::new(kind, format!("{} {why}", self.path.display()));
+        let damaged = || {
+            problem(io::ErrorKind::InvalidData, "is damaged; `toolscout approve` writes it anew")
+        };
+        let mut lines = BufReader::new(File::open(&self.path)?).lines();
+        let first: serde_json::Value =
+            serde_json::from_str(&lines.next().and_then(Result::ok).ok_or_else(damaged)?)
+                .map_err(|_| damaged())?;
+        if first["version"].as_u64().is_some_and(|version| version > VERSION.into()) {
+            return Err(problem(io::ErrorKind::Unsupported, "is from a newer toolscout"));
+        }
+        let trust = Trust::deserialize(first).map_err(|_| damaged())?;
+        let tools = with_tools.then(|| serde_json::from_str(&lines.next()?.ok()?).ok());
+        Ok((trust, tools.unwrap_or(Some(Pinned::new())).ok_or_else(damaged)?))
+    }
+
+    /// Changes the file under a lock, so that no process undoes another's change.
+    fn edit(&self, mends: bool, change: impl FnOnce(&mut Trust, &mut Pinned)) -> io::Result<()> {
+        fs::create_dir_all(self.path.parent().unwrap_or(&self.path))?;
+        let lock = File::create(self.path.with_extension("lock"))?;
+        lock.lock()?;
+        let before = match self.read(true) {
+            Err(error) if mends && error.kind() == io::ErrorKind::InvalidData => None,
+            read => Some(read?),
+        };
+        let (mut trust, mut tools) = before.clone().unwrap_or_default();
+        trust.version = VERSION;
+        change(&mut trust, &mut tools);
+        let after = (trust, tools);
+        if before.as_ref() == Some(&after) && self.exists() {
+            return Ok(());
+        }
+        replace(
+            &self.path,
+            &format!(
+                "{}\n{}\n",
+                serde_json::to_string(&after.0)?,
+                serde_json::to_string(&after.1)?
+            ),
+            true,
+        )
+    }
+
+    fn pin(&self, server: &Server, replaces: bool) -> io::Result<()> {
+        self.edit(replaces, |trust, pinned| {
+            for tool in server
+                .tools
+                .iter()
+                .filter(|tool| replaces || !pinned.contains_key(tool.name()))
+                .collect::<Vec<_>>()
+            {
+                pinned.insert(tool.name().into(), Facts::of(tool, &self.secrets));
+                trust.not_read_only.remove(tool.name());
+                trust.not_read_only.extend((!tool.claims_read_only()).then(|| tool.name().into()));
+            }
+        })
+    }
+
+    /// Pins the tools that are seen for the first time.
+    pub(crate) fn note(&self, server: &Server) -> io::Result<()> {
+        self.pin(server, false)
+    }
+
+    /// Accepts `server`'s tools as they are.
+    pub fn approve(&self, server: &Server) -> io::Result<()> {
+        self.pin(server, true)
+    }
+
+    /// How `server`'s tools differ from their pins.
+    pub fn changes(&self, server: &Server) -> io::Result<Vec<Change>> {
+        let (_, pinned) = self.read(true)?;
+        let of_tool = |tool: &std::sync::Arc<Tool>| {
+            let changes = |pin: &Facts| {
+                pin.changes(&Facts::of(tool, &self.secrets), tool.name()).collect::<Vec<_>>()
+            };
+            pinned.get(tool.name()).map(changes).unwrap_or_default()
+        };
+        Ok(server.tools.iter().flat_map(of_tool).collect())
+    }
+
+    pub(crate) fn allow_always(&self, tenant: &str, tool: &str) -> io::Result<()> {
+        self.edit(false, |trust, _| {
+            trust.always.entry(tenant.into()).or_default().insert(tool.into());
+        })
+    }
+
+    /// Takes back every "always".
+    pub fn forget_answers(&self) -> io::Result<()> {
+        self.edit(false, |trust, _| trust.always.clear())
+    }
+}
