@@ -21,7 +21,7 @@ pub struct Bundle {
 }
 
 impl Bundle {
-    fn folder(&self) -> PathBuf {
+    pub fn folder(&self) -> PathBuf {
         target_dir().join("third-party").join(self.name)
     }
 

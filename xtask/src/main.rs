@@ -9,6 +9,7 @@ mod interop;
 mod mcp_client;
 mod namespace;
 mod sandbox;
+mod service;
 mod supervised;
 mod token_budget;
 mod token_count;

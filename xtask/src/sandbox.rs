@@ -5,8 +5,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use tempfile::TempDir;
+
+use crate::supervised::output_of;
 
 pub const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 
@@ -43,4 +45,18 @@ impl Sandbox {
         command.env("PATH", SYSTEM_PATH).env("LANG", "C.UTF-8");
         command
     }
+
+    /// Like `command`, for a program that is Node, or starts it.
+    pub fn command_with_node(&self, program: impl AsRef<OsStr>) -> Result<Command> {
+        let mut command = self.command(program);
+        command.env("PATH", path_with_node()?);
+        Ok(command)
+    }
+}
+
+/// Asks Node where it is, because a version manager's shim needs the user's own home.
+pub fn path_with_node() -> Result<PathBuf> {
+    let node = output_of(Command::new("node").args(["--print", "process.execPath"]))?;
+    let folder = Path::new(node.trim()).parent().context("node has no folder")?;
+    Ok(format!("{}:{SYSTEM_PATH}", folder.display()).into())
 }

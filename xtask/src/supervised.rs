@@ -32,9 +32,12 @@ impl Supervised {
         Ok(Self { child, log, time_left })
     }
 
+    pub fn log(&self) -> String {
+        String::from_utf8_lossy(&fs::read(self.log.path()).unwrap_or_default()).into()
+    }
+
     pub fn log_tail(&self) -> String {
-        let log = fs::read(self.log.path()).unwrap_or_default();
-        let log = String::from_utf8_lossy(&log);
+        let log = self.log();
         let lines: Vec<_> = log.lines().collect();
         lines[lines.len().saturating_sub(LOG_LINES_SHOWN)..].join("\n")
     }

@@ -77,6 +77,11 @@ fn set_up_claude_code(
         .write("claude-mcp.json", json!({"mcpServers": {MCP_SERVER: server}}).to_string())?;
     command.args(["-p", PROMPT, "--strict-mcp-config", "--mcp-config"]).arg(servers);
     command.args(["--allowedTools", &format!("mcp__{MCP_SERVER}")]);
+    point_claude_code_at(command, model_url);
+    Ok(())
+}
+
+pub fn point_claude_code_at(command: &mut Command, model_url: &str) {
     command.envs([
         ("ANTHROPIC_BASE_URL", model_url),
         ("ANTHROPIC_API_KEY", "fake"),
@@ -87,7 +92,6 @@ fn set_up_claude_code(
         ("DISABLE_ERROR_REPORTING", "1"),
         ("DISABLE_TELEMETRY", "1"),
     ]);
-    Ok(())
 }
 
 fn set_up_codex(

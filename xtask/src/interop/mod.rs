@@ -1,10 +1,13 @@
-//! Published agent clients, driven by a scripted model, use real servers through the gateway.
+//! Published clients and the conformance suite use real servers through the gateway.
 
 mod clients;
+mod http;
 mod model;
 mod scenarios;
 mod servers;
 mod stage;
+
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
@@ -13,37 +16,54 @@ use self::stage::Stage;
 use crate::workspace::Profile;
 use crate::{gateway, namespace};
 
+struct Case {
+    name: String,
+    run: Box<dyn FnOnce() -> Result<()>>,
+}
+
+impl Case {
+    fn new(name: String, run: impl FnOnce() -> Result<()> + 'static) -> Self {
+        Self { name, run: Box::new(run) }
+    }
+}
+
 pub fn run(filter: &str) -> Result<()> {
+    let mut cases: Vec<_> = stdio_cases().chain(http::cases()).collect();
+    cases.retain(|case| case.name.contains(filter));
+    ensure!(!cases.is_empty(), "no case has `{filter}` in its name");
     clients::refuse_system_settings()?;
     namespace::go_offline_after(|| {
-        for bundle in [servers::NODE_SERVERS, servers::PYTHON_SERVERS, clients::CLIENTS] {
+        let bundles = [servers::NODE_SERVERS, servers::PYTHON_SERVERS, clients::CLIENTS];
+        for bundle in bundles.iter().chain(&http::BUNDLES) {
             bundle.install()?;
         }
         Profile::Debug.build(&[gateway::PACKAGE])
     })?;
     let (mut passed, mut failed) = (0, 0);
-    for client in Client::ALL {
-        for (title, scenario) in scenarios::ALL {
-            let name = format!("{}: {title}", client.name());
-            if !name.contains(filter) {
-                continue;
+    for Case { name, run } in cases {
+        let started = Instant::now();
+        match run() {
+            Ok(()) => {
+                passed += 1;
+                println!("ok      {name} ({:.1?})", started.elapsed());
             }
-            match Stage::new(client).and_then(|stage| scenario(&stage)) {
-                Ok(()) => {
-                    passed += 1;
-                    println!("ok      {name}");
-                }
-                Err(error) => {
-                    failed += 1;
-                    println!("FAILED  {name}\n{error:#}\n");
-                }
+            Err(error) => {
+                failed += 1;
+                println!("FAILED  {name}\n{error:#}\n");
             }
         }
     }
     println!("{passed} passed, {failed} failed");
-    ensure!(passed + failed > 0, "no case has `{filter}` in its name");
     if failed > 0 {
         std::process::exit(1);
     }
     Ok(())
+}
+
+fn stdio_cases() -> impl Iterator<Item = Case> {
+    Client::ALL.into_iter().flat_map(|client| {
+        scenarios::ALL.map(|(title, scenario)| {
+            Case::new(format!("{}: {title}", client.name()), move || scenario(&Stage::new(client)?))
+        })
+    })
 }

@@ -108,16 +108,16 @@ fn run_errands(stage: &Stage, call_tool: &'static str, errands: &[Errand]) -> Re
     Ok(())
 }
 
-fn search(query: &str) -> Call {
+pub fn search(query: &str) -> Call {
     Call(SEARCH, json!({"query": query}))
 }
 
-fn expect_only_fixed_tools(seen: &Seen) -> Result<()> {
+pub fn expect_only_fixed_tools(seen: &Seen) -> Result<()> {
     ensure!(seen.tools == FIXED_TOOLS.map(String::from).into(), "the model had {:?}", seen.tools);
     Ok(())
 }
 
-fn expect_result(seen: &Seen, call: usize, expected: &str) -> Result<()> {
+pub fn expect_result(seen: &Seen, call: usize, expected: &str) -> Result<()> {
     let result = &seen.results[call];
     ensure!(result.contains(expected), "the result of call {call} lacks `{expected}`:\n{result}");
     Ok(())

@@ -1,16 +1,14 @@
 //! What one case runs on: a fresh sandbox with a client, the gateway and the real servers.
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use super::clients::Client;
-use super::model::{CLOSING_WORDS, Call, ScriptedModel, Seen};
+use super::model::{self, Call, Seen};
 use super::servers;
 use crate::gateway::Gateway;
-use crate::sandbox::{SYSTEM_PATH, Sandbox};
-use crate::supervised::output_of;
+use crate::sandbox::{Sandbox, path_with_node};
 use crate::workspace::Profile;
 
 pub struct Stage {
@@ -44,20 +42,10 @@ impl Stage {
 
     /// Runs the client while the model makes these calls, one a turn.
     pub fn play(&self, script: Vec<Call>) -> Result<Seen> {
-        let calls = script.len();
-        let model = ScriptedModel::start(self.client.dialect(), script)?;
-        let mut client = self.client.command(&self.sandbox, &self.gateway, &model.url())?;
-        let output = output_of(client.env("PATH", &self.gateway.env["PATH"]));
-        let (seen, output) = (model.finish()?, output?);
-        ensure!(output.contains(CLOSING_WORDS), "the client stopped early: {output}");
-        ensure!(seen.results.len() == calls, "{} results for {calls} calls", seen.results.len());
-        Ok(seen)
+        model::play(self.client.dialect(), script, |model_url| {
+            let mut client = self.client.command(&self.sandbox, &self.gateway, model_url)?;
+            client.env("PATH", &self.gateway.env["PATH"]);
+            Ok(client)
+        })
     }
-}
-
-/// Asks Node where it is, because a version manager's shim needs the user's own home.
-fn path_with_node() -> Result<PathBuf> {
-    let node = output_of(Command::new("node").args(["--print", "process.execPath"]))?;
-    let folder = Path::new(node.trim()).parent().context("node has no folder")?;
-    Ok(format!("{}:{SYSTEM_PATH}", folder.display()).into())
 }

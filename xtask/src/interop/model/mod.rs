@@ -4,19 +4,21 @@ mod anthropic;
 mod responses;
 
 use std::collections::BTreeSet;
+use std::process::Command;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use serde_json::Value;
 use tiny_http::{Header, Request, Response, Server};
 
 pub use self::anthropic::Anthropic;
 pub use self::responses::Responses;
+use crate::supervised::output_of;
 
 /// The gateway's name in the clients' settings.
 pub const MCP_SERVER: &str = "toolscout";
-pub const CLOSING_WORDS: &str = "The script is finished.";
+const CLOSING_WORDS: &str = "The script is finished.";
 
 /// One of the gateway's tools, and its arguments.
 pub struct Call(pub &'static str, pub Value);
@@ -37,13 +39,28 @@ pub trait Dialect: Sync {
     fn reply(&self, request: &Value, turn: usize, call: Option<&Call>) -> Vec<Value>;
 }
 
-pub struct ScriptedModel {
+/// Runs the client made for the model's URL, while the model makes these calls, one a turn.
+pub fn play(
+    dialect: &'static dyn Dialect,
+    script: Vec<Call>,
+    client: impl FnOnce(&str) -> Result<Command>,
+) -> Result<Seen> {
+    let calls = script.len();
+    let model = ScriptedModel::start(dialect, script)?;
+    let output = client(&model.url()).and_then(|mut client| output_of(&mut client));
+    let (seen, output) = (model.finish()?, output?);
+    ensure!(output.contains(CLOSING_WORDS), "the client stopped early: {output}");
+    ensure!(seen.results.len() == calls, "{} results for {calls} calls", seen.results.len());
+    Ok(seen)
+}
+
+struct ScriptedModel {
     server: Arc<Server>,
     serving: JoinHandle<Result<Seen>>,
 }
 
 impl ScriptedModel {
-    pub fn start(dialect: &'static dyn Dialect, script: Vec<Call>) -> Result<Self> {
+    fn start(dialect: &'static dyn Dialect, script: Vec<Call>) -> Result<Self> {
         let server = Arc::new(Server::http("127.0.0.1:0").map_err(|error| anyhow!(error))?);
         let listener = Arc::clone(&server);
         let serving = thread::spawn(move || {
@@ -60,12 +77,12 @@ impl ScriptedModel {
         Ok(Self { server, serving })
     }
 
-    pub fn url(&self) -> String {
+    fn url(&self) -> String {
         format!("http://{}", self.server.server_addr())
     }
 
     /// Stops, and returns what the last request showed, which is the whole conversation.
-    pub fn finish(self) -> Result<Seen> {
+    fn finish(self) -> Result<Seen> {
         self.server.unblock();
         self.serving.join().map_err(|_| anyhow!("the scripted model panicked"))?
     }
