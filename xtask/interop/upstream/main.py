@@ -30,7 +30,7 @@ def initialize(call: Call) -> Json:
 
 def discover(_: Call) -> Json:
     meta = {"io.modelcontextprotocol/serverInfo": INFO}
-    offered = OFFERED | {"extensions": {tasks.EXTENSION: {}}}
+    offered: Json = OFFERED | {"extensions": {tasks.EXTENSION: {}}}
     return {"supportedVersions": [REVISION], "capabilities": offered, "_meta": meta}
 
 

@@ -50,8 +50,7 @@ pub fn read(results: &Path, role: &str, revision: &str) -> Result<Vec<Scenario>>
 pub fn summary(scenarios: &[Scenario]) -> String {
     let share = |required| {
         let group = || scenarios.iter().filter(|scenario| scenario.required == required);
-        let clean = group().filter(|scenario| scenario.faults.is_empty());
-        let passed = clean.filter(|scenario| scenario.checks_passed > 0);
+        let passed = group().filter(|scenario| scenario.faults.is_empty());
         format!("{} of {}", passed.count(), group().count())
     };
     let checks: usize = scenarios.iter().map(|scenario| scenario.checks_passed).sum();
@@ -100,6 +99,9 @@ fn read_checks(folder: &Path, role: &str) -> Result<(usize, Vec<Fault>)> {
             message: check.error_message.or(check.description).unwrap_or_default(),
         })
         .collect();
+    if passed == 0 && faults.is_empty() {
+        faults.push(Fault { check: "skipped".into(), message: "no check ran".into() });
+    }
     if role == "client" {
         let output = fs::read_to_string(folder.join("stdout.txt"))?;
         if output.lines().last() != Some("finished") {
