@@ -50,7 +50,7 @@ impl Connection {
             _ => {
                 let mut probe = self.discover();
                 match timeout(PROBE_PATIENCE, &mut probe).await {
-                    Ok(answer) => match modern(answer)? {
+                    Ok(answer) => match self.settle_probe(answer).await? {
                         Some(greeting) => greeting,
                         None => self.initialize().await?,
                     },
@@ -99,11 +99,31 @@ impl Connection {
     ) -> Result<Greeting, RequestError> {
         match self.initialize().await {
             Err(refusal @ (RequestError::Rpc(_) | RequestError::Status(400 | 404, _))) => {
-                modern(probe.unwrap_or_else(|| self.discover()).await)?.ok_or(refusal)
+                let answer = probe.unwrap_or_else(|| self.discover()).await;
+                self.settle_probe(answer).await?.ok_or(refusal)
             }
             answer => answer,
         }
     }
+
+    /// A server that refuses our version while listing it is asked once more.
+    async fn settle_probe(
+        self: &Arc<Self>,
+        answer: Result<String, RequestError>,
+    ) -> Result<Option<Greeting>, RequestError> {
+        match &answer {
+            Err(RequestError::Rpc(error)) if lists_our_version(error) => {
+                modern(self.discover().await)
+            }
+            _ => modern(answer),
+        }
+    }
+}
+
+fn lists_our_version(error: &RpcError) -> bool {
+    let supported = error.members().object("data").unwrap_or_default().strings("supported");
+    error.code() == Some(RpcError::UNSUPPORTED_VERSION)
+        && supported.iter().any(|version| version == era::MODERN_VERSION)
 }
 
 /// The greeting in an answer to `server/discover`, or `None` if `initialize` is worth trying.
@@ -118,6 +138,8 @@ fn modern(answer: Result<String, RequestError>) -> Result<Option<Greeting>, Requ
             let supported = error.members().object("data").unwrap_or_default().strings("supported");
             if supported.iter().any(|version| era::LEGACY_VERSIONS.contains(&version.as_ref())) {
                 return Ok(None);
+            } else if lists_our_version(&error) {
+                return Err(RequestError::Rpc(error));
             }
             let message =
                 format!("it speaks only MCP {}, which toolscout does not", supported.join(", "));
