@@ -25,12 +25,10 @@ const progress = [];
 /**
  * @param {string} name
  * @param {object} args
+ * @param {import("@modelcontextprotocol/client").RequestOptions} [options]
  */
-const call = (name, args) =>
-  client.callTool(
-    { name: "call_tool", arguments: { name, arguments: args } },
-    { onprogress: (update) => progress.push(update.progress) },
-  );
+const call = (name, args, options) =>
+  client.callTool({ name: "call_tool", arguments: { name, arguments: args } }, options);
 
 const report = {
   revision: client.getNegotiatedProtocolVersion(),
@@ -53,7 +51,11 @@ const report = {
     ref: { type: "ref/prompt", name: "everything__completable-prompt" },
     argument: { name: "department", value: "Eng" },
   }),
-  slow: await call("everything__trigger-long-running-operation", { duration: 0.6, steps: 3 }),
+  slow: await call(
+    "everything__trigger-long-running-operation",
+    { duration: 0.6, steps: 3 },
+    { onprogress: (update) => progress.push(update.progress) },
+  ),
   progress,
   elicitation: await call(askingTool, {}),
 };

@@ -4,7 +4,7 @@ import hashlib
 import hmac
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from itertools import count
 from typing import Any
@@ -34,18 +34,19 @@ class InputRequired(Exception):
 class Peer:
     """The client, and what it has told us so far."""
 
-    def __init__(self, send: Callable[[Json], None]) -> None:
+    def __init__(self, send: Callable[..., None]) -> None:
         self.send = send
         self.capabilities: Json = {}
         self.listeners: dict[str | int, Json] = {}
         self.waiting: dict[str, Future[Json]] = {}
         self.ids = count()
 
-    def request(self, question: Json) -> Future[Json]:
-        key = f"question-{next(self.ids)}"
-        reply = self.waiting[key] = Future()
-        self.send({"id": key, **question})
-        return reply
+    def request(self, questions: Iterable[Json]) -> list[Json]:
+        """Sends them in one write, so that they arrive together."""
+        requests = [{"id": f"question-{next(self.ids)}", **question} for question in questions]
+        replies = [self.waiting.setdefault(request["id"], Future()) for request in requests]
+        self.send(*requests)
+        return [reply.result() for reply in replies]
 
     def notify(self, method: str, params: Json) -> None:
         self.send({"method": f"notifications/{method}", "params": params})
@@ -98,8 +99,7 @@ class LegacyCall(Call):
         return self.peer.capabilities
 
     def ask(self, **questions: Json) -> Json:
-        replies = {key: self.peer.request(question) for key, question in questions.items()}
-        return {key: reply.result() for key, reply in replies.items()}
+        return dict(zip(questions, self.peer.request(questions.values()), strict=True))
 
     def list_changed(self, kind: str) -> None:
         self.peer.notify(f"{kind}/list_changed", {})

@@ -54,9 +54,10 @@ else:
         METHODS[name] = lambda _: {}
 
 
-def send(message: Json) -> None:
+def send(*messages: Json) -> None:
+    lines = "".join(json.dumps({"jsonrpc": "2.0", **message}) + "\n" for message in messages)
     with OUTPUT:
-        print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
+        print(lines, end="", flush=True)
 
 
 def outcome(peer: Peer, method: str, params: Json) -> Json:

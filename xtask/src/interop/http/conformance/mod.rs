@@ -13,7 +13,7 @@ use serde_json::json;
 
 use self::results::Scenario;
 use super::front::Front;
-use super::{REVISIONS, SUITE, python, script, upstream};
+use super::{LEGACY, MODERN, REVISIONS, SUITE, python, script, upstream};
 use crate::interop::Case;
 use crate::sandbox::Sandbox;
 use crate::supervised::Supervised;
@@ -44,9 +44,26 @@ fn case(run: String, scenarios: impl FnOnce() -> Result<Vec<Scenario>> + 'static
 }
 
 fn as_server(revision: &str, behind: &str) -> Result<Vec<Scenario>> {
+    let mut scenarios = serve(revision, behind, &["--requirements", revision])?;
+    if (revision, behind) == (MODERN, LEGACY) {
+        // The suite leaves questions unanswered. While such a call is held open, the gateway cannot
+        // tell whose a legacy server's next question is, so each of these gets a gateway to itself.
+        for scenario in scenarios.iter_mut().filter(|it| it.name.starts_with("input-required")) {
+            let alone = ["--spec-version", revision, "--scenario", &scenario.name];
+            let again = serve(revision, behind, &alone)?;
+            *scenario = again
+                .into_iter()
+                .find(|it| it.name == scenario.name)
+                .context("it is no longer listed")?;
+        }
+    }
+    Ok(scenarios)
+}
+
+fn serve(revision: &str, behind: &str, selection: &[&str]) -> Result<Vec<Scenario>> {
     let sandbox = Sandbox::new()?;
     let front = Front::transparent(&json!({"fixture": upstream::fixture(behind)}))?;
-    let mut suite = suite(&sandbox, "server", revision)?;
+    let mut suite = suite(&sandbox, "server", selection)?;
     run_to_end(suite.args(["--url", &front.url(), "--timeout", "10000"]))?;
     results::read(&sandbox.path(RESULTS), "server", revision)
 }
@@ -61,16 +78,16 @@ fn as_client(revision: &str) -> Result<Vec<Scenario>> {
     let [driver, toolscout] = [script("conformance/driver.py"), Profile::Debug.binary("toolscout")];
     let command = format!("{python} -B {} {}", quoted(&driver), quoted(&toolscout));
 
-    let mut suite = suite(&sandbox, "client", revision)?;
+    let mut suite = suite(&sandbox, "client", &["--requirements", revision])?;
     suite.env("BROWSER", browser).env("HF_HUB_OFFLINE", "1");
     run_to_end(suite.args(["--command", &command, "--timeout", CLIENT_TIMEOUT_MS]))?;
     results::read(&sandbox.path(RESULTS), "client", revision)
 }
 
-fn suite(sandbox: &Sandbox, role: &str, revision: &str) -> Result<Command> {
+fn suite(sandbox: &Sandbox, role: &str, selection: &[&str]) -> Result<Command> {
     let mut suite = sandbox.command_with_node("node")?;
     suite.arg("--import").arg(script("conformance/node20.mjs")).arg(SUITE.program("conformance"));
-    suite.args([role, "--requirements", revision, "--output-dir"]).arg(sandbox.path(RESULTS));
+    suite.arg(role).args(selection).arg("--output-dir").arg(sandbox.path(RESULTS));
     Ok(suite)
 }
 
