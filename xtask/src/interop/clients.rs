@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::model::{Anthropic, Dialect, MCP_SERVER, Responses};
+use super::servers::PROJECT;
 use crate::gateway::Gateway;
 use crate::install::{Bundle, Registry};
 use crate::sandbox::Sandbox;
@@ -76,6 +77,8 @@ fn set_up_claude_code(
     let servers = sandbox
         .write("claude-mcp.json", json!({"mcpServers": {MCP_SERVER: server}}).to_string())?;
     command.args(["-p", PROMPT, "--strict-mcp-config", "--mcp-config"]).arg(servers);
+    // The filesystem server swaps its own folders for the client's roots, which the gateway relays.
+    command.arg("--add-dir").arg(sandbox.path(PROJECT));
     command.args(["--allowedTools", &format!("mcp__{MCP_SERVER}")]);
     point_claude_code_at(command, model_url);
     Ok(())
