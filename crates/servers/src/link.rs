@@ -38,7 +38,7 @@ impl Link {
     pub async fn cause_of_end(&mut self) -> String {
         match self {
             Self::Process(process) => process.cause_of_end().await,
-            Self::Http(link) => link.cause_of_end(),
+            Self::Http(link) => link.cause_of_end().await,
         }
     }
 

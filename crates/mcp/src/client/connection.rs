@@ -50,7 +50,8 @@ pub struct Connection {
 pub(super) struct Requests {
     last_id: u64,
     pub waiting: HashMap<u64, Waiter>,
-    closed: Option<String>,
+    /// What every new request fails with.
+    closed: Option<RequestError>,
 }
 
 pub(super) struct Waiter {
@@ -126,12 +127,14 @@ impl Connection {
         // Callers may pick the same token, so the request's id stands in for it.
         let token = caller.is_some_and(Caller::wants_progress).then(|| id.to_string());
         let meta = meta.optional(era::PROGRESS_TOKEN, token);
-        match requests.closed.clone() {
-            Some(reason) => drop(answer.send(Err(RequestError::Closed(reason)))),
-            None => {
-                drop(requests.waiting.insert(id, Waiter { answer, caller: behalf.caller.clone() }))
-            }
+        let pending =
+            Pending { connection: self.clone(), id, receiver, is_opening: self.era().is_none() };
+        if let Some(error) = requests.closed.clone() {
+            drop(requests);
+            answer.send(Err(error)).ok();
+            return pending;
         }
+        requests.waiting.insert(id, Waiter { answer, caller: behalf.caller.clone() });
         drop(requests);
         let params = params.optional("_meta", (!meta.is_empty()).then(|| meta.finish())).finish();
         let headers = match is_modern && self.wire.wants_headers() {
@@ -141,7 +144,7 @@ impl Connection {
         let purpose =
             if method == era::LISTEN { Purpose::Listen(id) } else { Purpose::Request(id) };
         self.wire.send(Outbound { text: message::request(id, method, &params), purpose, headers });
-        Pending { connection: self.clone(), id, receiver, is_opening: self.era().is_none() }
+        pending
     }
 
     pub fn notify(&self, method: &str, params: &str) {
@@ -161,10 +164,21 @@ impl Connection {
         self.requests().waiting.contains_key(&id)
     }
 
+    /// Turns new requests away. Those that have been sent keep waiting for their own outcome.
+    pub(super) fn expire(&self) {
+        self.requests().closed.get_or_insert(RequestError::SessionExpired);
+    }
+
+    pub(super) fn is_expiring(&self) -> bool {
+        let requests = self.requests();
+        matches!(requests.closed, Some(RequestError::SessionExpired))
+            && !requests.waiting.is_empty()
+    }
+
     /// Fails every request, now and later, with `reason`, and ends the outgoing stream.
     pub fn close(&self, reason: &str) {
         let mut requests = self.requests();
-        requests.closed.get_or_insert_with(|| reason.to_owned());
+        requests.closed.get_or_insert_with(|| RequestError::Closed(reason.to_owned()));
         for (_, waiter) in requests.waiting.drain() {
             waiter.answer.send(Err(RequestError::Closed(reason.to_owned()))).ok();
         }

@@ -5,17 +5,21 @@ mod old_sse;
 mod streamable;
 
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub use endpoint::{Credentials, Endpoint};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{Connection, Outbound, Owner, Wire};
+use super::{Connection, Outbound, Owner, RequestError, Wire};
 
 /// How long the last messages and the end of the session may take.
 const CLOSING_TIME: Duration = Duration::from_secs(1);
+
+/// How long the other requests of an expired session get to learn that they did not run.
+const EXPIRY_TIME: Duration = Duration::from_secs(2);
+const EXPIRY_POLL: Duration = Duration::from_millis(5);
 
 /// A connection over HTTP, and the task that carries it.
 pub struct HttpLink {
@@ -39,6 +43,11 @@ impl Line {
     fn end(&self, cause: String) {
         self.cause.get_or_init(|| cause);
         self.ended.cancel();
+    }
+
+    fn expire(&self) {
+        self.connection.expire();
+        self.end(RequestError::SessionExpired.to_string());
     }
 }
 
@@ -78,7 +87,11 @@ impl HttpLink {
         Self { connection, ended, cause, task: AbortOnDropHandle::new(task) }
     }
 
-    pub fn cause_of_end(&self) -> String {
+    pub async fn cause_of_end(&self) -> String {
+        let deadline = Instant::now() + EXPIRY_TIME;
+        while self.connection.is_expiring() && Instant::now() < deadline {
+            tokio::time::sleep(EXPIRY_POLL).await;
+        }
         self.cause.get().cloned().unwrap_or_else(|| "it closed the connection".into())
     }
 

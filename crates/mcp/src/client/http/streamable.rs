@@ -129,11 +129,10 @@ impl Line {
             sleep(backoff(failures)).await;
             failures += 1;
         };
-        let has_expired = matches!(error, RequestError::SessionExpired);
-        self.connection.settle(id, Err(error));
-        if has_expired {
-            self.end(RequestError::SessionExpired.to_string());
+        if matches!(error, RequestError::SessionExpired) {
+            self.expire();
         }
+        self.connection.settle(id, Err(error));
     }
 
     async fn exchange(&self, id: u64, message: &Outbound) -> Result<(), RequestError> {
@@ -222,7 +221,7 @@ impl Line {
                     position.failures = 0;
                 }
                 Ok(response) if has_worked && [400, 404].contains(&response.status().as_u16()) => {
-                    return self.end(RequestError::SessionExpired.to_string());
+                    return self.expire();
                 }
                 Ok(response) if !response.status().is_server_error() && !has_worked => return,
                 _ => {}
