@@ -14,7 +14,7 @@ use toolscout_json::Object;
 use super::endpoint::{EVENT_STREAM, is_event_stream, post, status_error};
 use super::{Line, backoff};
 use crate::client::{Outbound, Purpose};
-use crate::{Era, RequestError, era, headers};
+use crate::{Era, Message, RequestError, RpcError, era, headers};
 
 /// How often in a row a broken stream is picked up again with nothing new on it.
 const MAX_RESUMES: u32 = 5;
@@ -63,6 +63,28 @@ pub(super) async fn run(line: Arc<Line>, mut outbound: UnboundedReceiver<Option<
             .send(|client| line.in_session(client.delete(line.endpoint.url.clone())))
             .await
             .ok();
+    }
+}
+
+/// The protocol says 404, but many servers say 400.
+fn says_session_is_unknown(status: StatusCode, body: &str) -> bool {
+    // These come from a method's handler, which may have run.
+    let is_from_handler = || match Message::parse(body) {
+        Ok(Message::Response { id, outcome: Err(error) }) if !id.is_null() => matches!(
+            error.code(),
+            Some(
+                RpcError::METHOD_NOT_FOUND
+                    | RpcError::INVALID_PARAMS
+                    | RpcError::INTERNAL
+                    | RpcError::RESOURCE_NOT_FOUND
+            )
+        ),
+        _ => false,
+    };
+    match status {
+        StatusCode::NOT_FOUND => !is_from_handler(),
+        StatusCode::BAD_REQUEST => body.to_lowercase().contains("session") && !is_from_handler(),
+        _ => false,
     }
 }
 
@@ -148,10 +170,7 @@ impl Line {
             return self.read_reply(id, response).await;
         }
         let (status, body) = (response.status(), self.endpoint.body(response).await?);
-        // The protocol says 404, but many servers say 400.
-        let is_about_session =
-            status == StatusCode::BAD_REQUEST && body.to_lowercase().contains("session");
-        if had_session && (status == StatusCode::NOT_FOUND || is_about_session) {
+        if had_session && says_session_is_unknown(status, &body) {
             return Err(RequestError::SessionExpired);
         }
         match self.connection.receive(body.trim_start_matches('\u{feff}'), Some(id)) {
