@@ -55,7 +55,7 @@ impl Upstream {
         let about = || ObjectWriter::new().string("uri", &uri);
         let keep = async {
             loop {
-                let renewal = async {
+                let renewal = || async {
                     let lease = self.lease(None).await.map_err(RequestError::Refused)?;
                     let _listening = match lease.connection.era() {
                         Some(Era::Modern) => {
@@ -76,7 +76,10 @@ impl Upstream {
                     lease.ended.cancelled().await;
                     Ok(())
                 };
-                let outcome = renewal.await;
+                let outcome = match renewal().await {
+                    Err(RequestError::SessionExpired) => renewal().await,
+                    outcome => outcome,
+                };
                 tell.send_if_modified(|first| first.is_none() && first.replace(outcome).is_none());
                 sleep(RENEWAL_WAIT).await;
             }
