@@ -57,6 +57,8 @@ pub(super) struct Requests {
 pub(super) struct Waiter {
     answer: oneshot::Sender<Result<String, RequestError>>,
     pub caller: Option<Arc<dyn Caller>>,
+    /// A listener over HTTP, whose result means only that this replica is leaving.
+    pub outlives_result: bool,
 }
 
 /// What a request takes along from the client that it is sent for.
@@ -134,7 +136,10 @@ impl Connection {
             answer.send(Err(error)).ok();
             return pending;
         }
-        requests.waiting.insert(id, Waiter { answer, caller: behalf.caller.clone() });
+        let outlives_result = method == era::LISTEN && self.wire.wants_headers();
+        requests
+            .waiting
+            .insert(id, Waiter { answer, caller: behalf.caller.clone(), outlives_result });
         drop(requests);
         let params = params.optional("_meta", (!meta.is_empty()).then(|| meta.finish())).finish();
         let headers = match is_modern && self.wire.wants_headers() {
@@ -156,7 +161,12 @@ impl Connection {
     }
 
     pub(super) fn settle(&self, id: u64, outcome: Result<String, RequestError>) {
-        let waiter = self.requests().waiting.remove(&id);
+        let mut requests = self.requests();
+        if outcome.is_ok() && requests.waiting.get(&id).is_some_and(|it| it.outlives_result) {
+            return;
+        }
+        let waiter = requests.waiting.remove(&id);
+        drop(requests);
         waiter.map(|waiter| waiter.answer.send(outcome));
     }
 

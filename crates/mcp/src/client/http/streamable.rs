@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::StreamExt;
 use reqwest::{RequestBuilder, Response, StatusCode, header};
@@ -18,6 +18,9 @@ use crate::{Era, Message, RequestError, RpcError, era, headers};
 
 /// How often in a row a broken stream is picked up again with nothing new on it.
 const MAX_RESUMES: u32 = 5;
+
+/// A listener that lasted this long had not failed, so its backoff starts over.
+const STEADY_TIME: Duration = Duration::from_secs(15);
 
 pub(super) async fn run(line: Arc<Line>, mut outbound: UnboundedReceiver<Option<Outbound>>) {
     let (mut streams, mut notes) = (JoinSet::new(), JoinSet::new());
@@ -134,7 +137,8 @@ impl Line {
     async fn request(&self, id: u64, message: &Outbound) {
         let mut failures = 0;
         let error = loop {
-            let error = self.exchange(id, message).await.err();
+            let started = Instant::now();
+            let error = self.exchange(id, message, failures > 0).await.err();
             let error = error.unwrap_or_else(|| {
                 RequestError::Closed("it ended its reply without an answer".into())
             });
@@ -148,6 +152,9 @@ impl Line {
             {
                 break error;
             }
+            if started.elapsed() > STEADY_TIME {
+                failures = 0;
+            }
             sleep(backoff(failures)).await;
             failures += 1;
         };
@@ -157,7 +164,12 @@ impl Line {
         self.connection.settle(id, Err(error));
     }
 
-    async fn exchange(&self, id: u64, message: &Outbound) -> Result<(), RequestError> {
+    async fn exchange(
+        &self,
+        id: u64,
+        message: &Outbound,
+        is_renewal: bool,
+    ) -> Result<(), RequestError> {
         let (had_session, response) = (self.session.get().is_some(), self.post(message).await?);
         let session = response.headers().get(headers::SESSION).and_then(|id| id.to_str().ok());
         // Only `initialize` opens a session. Some servers mint one for the probe that they refuse.
@@ -167,6 +179,10 @@ impl Line {
             self.session.get_or_init(|| session.to_owned());
         }
         if is_event_stream(&response) {
+            // The lists may have changed while nobody listened.
+            if is_renewal {
+                self.connection.owner.notified(era::TOOLS_CHANGED, &Object::default());
+            }
             return self.read_reply(id, response).await;
         }
         let (status, body) = (response.status(), self.endpoint.body(response).await?);
