@@ -22,8 +22,15 @@ struct RemoteCredentials {
     server: Arc<ServerConfig>,
     remote: Remote,
     login: Arc<Login>,
-    /// The configured headers under the helper's, until they are refused.
-    own: Mutex<Option<HeaderMap>>,
+    own: Mutex<Own>,
+}
+
+/// The configured headers under the helper's.
+#[derive(Default)]
+struct Own {
+    headers: HeaderMap,
+    /// False at first, and once they have been refused.
+    is_current: bool,
 }
 
 pub(crate) fn endpoint(
@@ -53,8 +60,8 @@ pub(crate) fn endpoint(
 impl RemoteCredentials {
     async fn own_headers(&self) -> Result<HeaderMap, String> {
         let mut own = self.own.lock().await;
-        if let Some(headers) = &*own {
-            return Ok(headers.clone());
+        if own.is_current {
+            return Ok(own.headers.clone());
         }
         let printed = match &self.remote.headers_helper {
             Some(script) => {
@@ -70,7 +77,8 @@ impl RemoteCredentials {
                 secret(value).ok_or_else(invalid)?,
             );
         }
-        Ok(own.insert(headers).clone())
+        *own = Own { headers: headers.clone(), is_current: true };
+        Ok(headers)
     }
 
     /// Its output is never quoted, since that is a credential.
@@ -144,8 +152,13 @@ impl Credentials for RemoteCredentials {
     ) -> BoxFuture<'a, Result<bool, String>> {
         Box::pin(async {
             self.login.note_challenge(challenge(refusal));
-            let is_own =
-                self.own.lock().await.take().is_some_and(|own| own.contains_key(AUTHORIZATION));
+            let is_own = {
+                let mut own = self.own.lock().await;
+                // Another request may have had them replaced already.
+                own.is_current &=
+                    own.headers.iter().any(|(name, value)| sent.get(name) != Some(value));
+                own.headers.contains_key(AUTHORIZATION)
+            };
             let token = sent
                 .get(AUTHORIZATION)
                 .and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "));
