@@ -178,6 +178,8 @@ impl Credentials for RemoteCredentials {
             self.remote.headers.keys().any(|name| name.eq_ignore_ascii_case("authorization"));
         let first = if has_own {
             "it refuses the Authorization header in its config; correct that, or remove it and "
+        } else if self.remote.headers_helper.is_some() {
+            "it refuses what its headersHelper prints; correct that, or remove it and "
         } else {
             ""
         };
