@@ -3,6 +3,7 @@ use std::pin::Pin;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::task::{Context, Poll, ready};
+use std::time::{Duration, Instant};
 
 use tokio::sync::{oneshot, watch};
 use tokio::task::AbortHandle;
@@ -10,6 +11,9 @@ use toolscout_json::{Object, ObjectWriter, quote};
 
 use super::{Caller, Outbound, Owner, Purpose, Wire, relayable_capabilities};
 use crate::{Era, RpcError, era, headers, message};
+
+/// How long a server may take to notice that a request has been cancelled.
+pub(super) const CANCELLING_TIME: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum RequestError {
@@ -52,6 +56,8 @@ pub(super) struct Requests {
     pub waiting: HashMap<u64, Waiter>,
     /// What every new request fails with.
     closed: Option<RequestError>,
+    /// When each client last gave up a request, on which the server may still be working.
+    pub abandoned: HashMap<u64, Instant>,
 }
 
 pub(super) struct Waiter {
@@ -238,6 +244,11 @@ impl Drop for Pending {
     fn drop(&mut self) {
         let waiter = self.connection.requests().waiting.remove(&self.id);
         if let Some(waiter) = waiter.filter(|_| !self.is_opening) {
+            if let Some(caller) = &waiter.caller {
+                let abandoned = &mut self.connection.requests().abandoned;
+                abandoned.retain(|_, time| time.elapsed() < CANCELLING_TIME);
+                abandoned.insert(caller.client(), Instant::now());
+            }
             let reason = waiter.caller.and_then(|caller| caller.cancel_reason());
             let params = ObjectWriter::new()
                 .raw("requestId", self.id.to_string())

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering;
 
 use toolscout_json::{Object, Outline, Raw};
 
+use super::connection::CANCELLING_TIME;
 use super::{Caller, Connection, Purpose, RequestError};
 use crate::{Message, RpcError, era, message};
 
@@ -54,7 +55,15 @@ impl Connection {
     }
 
     fn cause(&self, origin: Option<u64>) -> Option<Arc<dyn Caller>> {
-        origin.and_then(|id| self.caller_of(id)).or_else(|| self.owner.sole_caller())
+        let has_no_rival = |caller: &Arc<dyn Caller>| {
+            let abandoned = &self.requests().abandoned;
+            abandoned.iter().all(|(&client, time)| {
+                client == caller.client() || time.elapsed() >= CANCELLING_TIME
+            })
+        };
+        origin
+            .and_then(|id| self.caller_of(id))
+            .or_else(|| self.owner.sole_caller().filter(has_no_rival))
     }
 
     fn notified(&self, method: &str, params: &Object<'_>, origin: Option<u64>) {
