@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use toolscout_engine::{Offer, Route};
-use toolscout_json::{Object, ObjectWriter, array, quote};
+use toolscout_json::{Object, ObjectWriter, Raw, array, quote};
 use toolscout_mcp::{Era, RpcError};
 
 use crate::Gateway;
@@ -15,6 +15,22 @@ const NO_COMPLETIONS: &str = r#"{"completion":{"values":[]}}"#;
 pub(crate) fn no_resource(uri: &str) -> RpcError {
     RpcError::new(RpcError::RESOURCE_NOT_FOUND, "no server has this resource")
         .with_data(&ObjectWriter::new().string("uri", uri).finish())
+}
+
+/// A read's result under the URI that was asked for. The server's own leads to another server.
+fn as_listed(result: String, own: &str, listed: &str) -> String {
+    if own == listed {
+        return result;
+    }
+    let members = Object::parse(&result).unwrap_or_default();
+    let Some(contents) = members.array("contents") else { return result };
+    let renamed = |content: Raw<'_>| {
+        let content = content.as_object()?;
+        let uri = format!("{listed}{}", content.str("uri")?.strip_prefix(own)?);
+        Some(ObjectWriter::new().string("uri", &uri).members(&content, &["uri"]).finish())
+    };
+    let contents = contents.into_iter().map(|it| renamed(it).unwrap_or_else(|| it.to_string()));
+    ObjectWriter::new().raw("contents", array(contents)).members(&members, &["contents"]).finish()
 }
 
 impl Gateway {
@@ -63,7 +79,8 @@ impl Gateway {
                     ("uri", &quote(&own_name)),
                     exchange.clone(),
                 )
-                .await;
+                .await
+                .map(|result| as_listed(result, &own_name, &uri));
             if outcome.is_ok() {
                 break;
             }
