@@ -16,6 +16,8 @@ pub struct Script {
     pub prompts: Vec<Value>,
     pub resources: Vec<Value>,
     pub templates: Vec<Value>,
+    /// Declared besides those that its lists imply.
+    pub capabilities: BTreeMap<String, Value>,
     /// Items on each page of a list. The second page's cursor is the empty string.
     pub page_size: Option<usize>,
     /// The last page repeats its own cursor.
@@ -63,6 +65,12 @@ pub enum Step {
     Exit(i32),
     /// Swaps the tool list and announces it.
     ReplaceTools(Vec<Value>),
+    /// Logs a message at this level.
+    Log(String),
+    /// Tells the subscribers of this resource that it has changed.
+    Touch(String),
+    /// Puts this method and params to the client, and answers with its `result` or `error` as text.
+    Ask(String, Value),
     /// Answers with exactly this text as the `result`.
     RawResult(String),
     /// Answers with exactly this text as the `error`.

@@ -1,7 +1,5 @@
 //! Servers that stop, fail and come back.
 
-use std::net::TcpListener;
-
 use crate::harness::*;
 
 #[test]
@@ -50,9 +48,7 @@ fn servers_that_cannot_start_fail_alone_and_say_why() {
     let (mut sandbox, _) = Sandbox::with_notes(notebook());
     sandbox.add("quitter", dying("licence expired"));
     sandbox.define("absent", "command", json!("no-such-program"));
-    sandbox.define("remote", "type", json!("http"));
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    sandbox.define("remote", "url", json!(format!("http://{}", listener.local_addr().unwrap())));
+    sandbox.define("remote", "type", json!("websocket"));
     sandbox.add("unset", forecaster());
     sandbox.define("unset", "env", json!({"KEY": "${NEVER_SET}"}));
     let mut client = sandbox.connect();
@@ -60,7 +56,7 @@ fn servers_that_cannot_start_fail_alone_and_say_why() {
     for (server, reason) in [
         ("quitter", "licence expired"),
         ("absent", "no-such-program"),
-        ("remote", "http"),
+        ("remote", "websocket"),
         ("unset", "NEVER_SET"),
     ] {
         let name = format!("{server}__forecast");

@@ -9,11 +9,20 @@ use std::thread;
 use super::*;
 
 pub const CLIENT_ERAS: [Era; 2] = [Era::Legacy, Era::Modern];
+/// A client's era and its server's.
+pub const ERA_PAIRS: [(Era, Era); 4] = [
+    (Era::Legacy, Era::Legacy),
+    (Era::Legacy, Era::Modern),
+    (Era::Modern, Era::Legacy),
+    (Era::Modern, Era::Modern),
+];
 pub const OWN_TOOLS: [&str; 3] = ["search_tools", "call_read_tool", "call_tool"];
 pub const LIST_CHANGED: &str = "notifications/tools/list_changed";
 
 pub struct Client {
     pub process: Process,
+    /// What it declares from now on.
+    pub capabilities: Value,
     era: Era,
     lines: Receiver<String>,
     unread: Vec<Message>,
@@ -29,7 +38,14 @@ impl Client {
             stdout.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
         });
         // Far from the gateway's own upstream ids, so that mixing them up shows.
-        Self { process: Process(child), era, lines, unread: Vec::new(), last_id: 7000 }
+        Self {
+            process: Process(child),
+            capabilities: json!({}),
+            era,
+            lines,
+            unread: Vec::new(),
+            last_id: 7000,
+        }
     }
 
     /// Does what a client of this era does first.
@@ -44,7 +60,7 @@ impl Client {
     #[track_caller]
     pub fn initialize(&mut self, version: &str) -> Value {
         let info = json!({"name": "e2e", "version": "1.0.0"});
-        let params = json!({"protocolVersion": version, "capabilities": {}, "clientInfo": info});
+        let params = json!({"protocolVersion": version, "capabilities": self.capabilities, "clientInfo": info});
         let result = self.request("initialize", params).result().clone();
         self.notify("notifications/initialized", json!({}));
         result
@@ -88,7 +104,7 @@ impl Client {
     pub fn with_meta(&self, mut params: Value) -> Value {
         if self.era == Era::Modern {
             params["_meta"][VERSION_KEY] = json!(MODERN_VERSION);
-            params["_meta"][CAPABILITIES_KEY] = json!({});
+            params["_meta"][CAPABILITIES_KEY] = self.capabilities.clone();
         }
         params
     }
@@ -115,6 +131,11 @@ impl Client {
     #[track_caller]
     pub fn notification(&mut self, method: &str) -> Value {
         self.receive(method, |message| message["method"] == method).json["params"].take()
+    }
+
+    /// Whether such a notification came before the last message that was taken.
+    pub fn has_unread(&self, method: &str) -> bool {
+        self.unread.iter().any(|message| message.json["method"] == method)
     }
 
     #[track_caller]

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use super::*;
 
 pub const CONFIG: &str = "toolscout/config.json";
-const GATEWAY_LOG: &str = "gateway.log";
+pub(super) const GATEWAY_LOG: &str = "gateway.log";
 
 pub struct Sandbox {
     binary: &'static Path,

@@ -1,0 +1,15 @@
+//! Servers that are reached over HTTP.
+
+mod credentials;
+mod restarts;
+mod site;
+
+use self::site::*;
+use crate::harness::*;
+
+/// A sandbox with one server, named `far`.
+fn reaching(url: &str) -> Sandbox {
+    let mut sandbox = Sandbox::new();
+    sandbox.define("far", "url", json!(url));
+    sandbox
+}
