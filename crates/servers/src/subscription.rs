@@ -4,14 +4,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::watch;
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
-use toolscout_json::{ObjectWriter, array, quote};
-use toolscout_mcp::{Era, RequestError, era};
+use toolscout_json::{Object, ObjectWriter, array, quote};
+use toolscout_mcp::{Connection, Era, Pending, RequestError, era};
 
 use crate::Upstream;
 
 const RENEWAL_WAIT: Duration = Duration::from_secs(1);
+
+/// A server that is slower to acknowledge a listener is taken to have agreed.
+const GRANT_WAIT: Duration = Duration::from_secs(10);
+
+const URIS: &str = "resourceSubscriptions";
 
 /// `None` until the server has first been asked.
 type Outcome = Option<Result<(), RequestError>>;
@@ -58,14 +63,7 @@ impl Upstream {
                 let renewal = || async {
                     let lease = self.lease(None).await.map_err(RequestError::Refused)?;
                     let _listening = match lease.connection.era() {
-                        Some(Era::Modern) => {
-                            let filter = ObjectWriter::new()
-                                .raw("resourceSubscriptions", array([quote(&uri)]));
-                            Some(lease.connection.request(
-                                era::LISTEN,
-                                ObjectWriter::new().raw("notifications", filter.finish()),
-                            ))
-                        }
+                        Some(Era::Modern) => Some(listen(&lease.connection, &uri).await?),
                         _ => lease
                             .connection
                             .request("resources/subscribe", about())
@@ -93,4 +91,16 @@ impl Upstream {
             connection.request("resources/unsubscribe", about()).await.ok();
         }
     }
+}
+
+async fn listen(connection: &Arc<Connection>, uri: &str) -> Result<Pending, RequestError> {
+    let filter = ObjectWriter::new().raw(URIS, array([quote(uri)]));
+    let mut listener =
+        connection.request(era::LISTEN, ObjectWriter::new().raw("notifications", filter.finish()));
+    if let Ok(granted) = timeout(GRANT_WAIT, listener.granted()).await
+        && Object::parse(&granted?).unwrap_or_default().strings(URIS).is_empty()
+    {
+        return Err(RequestError::Refused("it offers no subscription to this resource".into()));
+    }
+    Ok(listener)
 }

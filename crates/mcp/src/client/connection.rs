@@ -65,6 +65,8 @@ pub(super) struct Waiter {
     pub caller: Option<Arc<dyn Caller>>,
     /// A listener over HTTP, whose result means only that this replica is leaving.
     pub outlives_result: bool,
+    /// Takes what a listener has been granted.
+    pub grant: Option<oneshot::Sender<String>>,
 }
 
 /// What a request takes along from the client that it is sent for.
@@ -135,8 +137,14 @@ impl Connection {
         // Callers may pick the same token, so the request's id stands in for it.
         let token = caller.is_some_and(Caller::wants_progress).then(|| id.to_string());
         let meta = meta.optional(era::PROGRESS_TOKEN, token);
-        let pending =
-            Pending { connection: self.clone(), id, receiver, is_opening: self.era().is_none() };
+        let (grant, granted) = (method == era::LISTEN).then(oneshot::channel).unzip();
+        let pending = Pending {
+            connection: self.clone(),
+            id,
+            receiver,
+            granted,
+            is_opening: self.era().is_none(),
+        };
         if let Some(error) = requests.closed.clone() {
             drop(requests);
             answer.send(Err(error)).ok();
@@ -145,7 +153,7 @@ impl Connection {
         let outlives_result = method == era::LISTEN && self.wire.wants_headers();
         requests
             .waiting
-            .insert(id, Waiter { answer, caller: behalf.caller.clone(), outlives_result });
+            .insert(id, Waiter { answer, caller: behalf.caller.clone(), outlives_result, grant });
         drop(requests);
         let params = params.optional("_meta", (!meta.is_empty()).then(|| meta.finish())).finish();
         let headers = match is_modern && self.wire.wants_headers() {
@@ -227,8 +235,21 @@ pub struct Pending {
     connection: Arc<Connection>,
     id: u64,
     receiver: oneshot::Receiver<Result<String, RequestError>>,
+    granted: Option<oneshot::Receiver<String>>,
     /// The protocol forbids cancelling a handshake.
     is_opening: bool,
+}
+
+impl Pending {
+    /// Waits for a listener to be acknowledged. Returns the filter that the server has agreed to.
+    pub async fn granted(&mut self) -> Result<String, RequestError> {
+        if let Some(granted) = self.granted.take()
+            && let Ok(filter) = granted.await
+        {
+            return Ok(filter);
+        }
+        self.await.map(|_| "{}".into())
+    }
 }
 
 impl Future for Pending {

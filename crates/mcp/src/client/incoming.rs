@@ -78,9 +78,17 @@ impl Connection {
                     .questions
                     .send_modify(|open| drop(open.remove(id).inspect(|task| task.abort())));
             }
+            "notifications/subscriptions/acknowledged" => return self.acknowledged(params),
             _ => return self.owner.notified(method, params),
         };
         caller.inspect(|caller| caller.notify(method, params));
+    }
+
+    fn acknowledged(&self, params: &Object<'_>) {
+        let id = params.object("_meta").and_then(|meta| own_id(meta.get(era::SUBSCRIPTION_ID)?));
+        let grant = id.and_then(|id| self.requests().waiting.get_mut(&id)?.grant.take());
+        let filter = params.given("notifications").unwrap_or(Raw::EMPTY_OBJECT);
+        grant.map(|grant| grant.send(filter.to_string()));
     }
 
     fn asked(self: &Arc<Self>, id: Raw<'_>, method: &str, params: Raw<'_>, origin: Option<u64>) {
