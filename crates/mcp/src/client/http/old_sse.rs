@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use futures_util::StreamExt;
-use reqwest::{Url, header};
+use reqwest::{StatusCode, Url, header};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::sync::oneshot;
 use tokio::task::JoinSet;
@@ -63,6 +63,13 @@ async fn write(
             let error =
                 match line.endpoint.send(|client| post(client, &address, &message.text)).await {
                     Ok(response) if response.status().is_success() => return,
+                    Ok(response)
+                        if response.status() == StatusCode::NOT_FOUND
+                            && line.connection.era().is_some() =>
+                    {
+                        line.expire();
+                        RequestError::SessionExpired
+                    }
                     Ok(response) => status_error(
                         response.status(),
                         &line.endpoint.body(response).await.unwrap_or_default(),
