@@ -132,3 +132,11 @@ fn a_subscription_crosses_eras_outlives_a_crash_and_ends() {
         assert!(!client.has_unread(UPDATED));
     }
 }
+
+#[test]
+fn a_subscription_that_a_modern_server_does_not_grant_fails() {
+    let (sandbox, _) = Sandbox::with_notes(library("notes", Era::Modern));
+    let refusal =
+        sandbox.connect().request("resources/subscribe", json!({"uri": "notes://monday"}));
+    assert_mentions(&refusal.json["error"].to_string(), &["notes", "no subscription"]);
+}

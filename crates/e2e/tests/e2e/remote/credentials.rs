@@ -33,7 +33,8 @@ fn configured_headers_go_on_every_request_and_the_callers_token_on_none() {
 fn a_helper_runs_once_more_when_its_token_is_refused_to_several_calls() {
     let together = Barrier::new(4);
     let site = Site::start(move |request| {
-        if request.is_call() && request.header("authorization") == "Bearer old" {
+        let is_late = request.json["params"]["arguments"]["late"] == true;
+        if is_late && request.header("authorization") == "Bearer old" {
             together.wait();
             return request.reply(401, "", "");
         }
@@ -44,16 +45,15 @@ fn a_helper_runs_once_more_when_its_token_is_refused_to_several_calls() {
     sandbox.write("work/headers", printing("Bearer old"));
     let helper = "echo $CLAUDE_CODE_MCP_SERVER_NAME >> runs; /bin/cat headers";
     sandbox.define("far", "headersHelper", json!(helper));
-    sandbox.define("far", "alwaysLoad", json!(true));
     let mut client = sandbox.connect();
-    client.wait_for_hit("forecast", "far__forecast");
+    client.call("far__forecast", json!({})).text();
     sandbox.write("work/headers", printing("Bearer new"));
-    for id in [(); 4].map(|()| client.start_call("far__forecast", json!({}))) {
+    for id in [(); 4].map(|()| client.start_call("far__forecast", json!({"late": true}))) {
         assert_eq!(client.response(id).text(), "sunny");
     }
     assert_eq!(std::fs::read_to_string(sandbox.path("work/runs")).unwrap(), "far\nfar\n");
-    assert_eq!(site.calls_with("x-region"), ["south"; 8]);
-    assert_eq!(site.calls_with("x-api-key"), [KEY; 8]);
+    assert_eq!(site.calls_with("x-region"), ["south"; 9]);
+    assert_eq!(site.calls_with("x-api-key"), [KEY; 9]);
 }
 
 #[cfg(unix)]

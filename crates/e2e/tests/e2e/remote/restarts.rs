@@ -2,7 +2,7 @@
 
 use std::net::Shutdown;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Barrier};
+use std::sync::{Arc, Barrier, Mutex};
 
 use super::*;
 
@@ -51,6 +51,29 @@ fn an_expired_session_costs_no_subscription() {
         client.request("resources/subscribe", json!({"uri": "sky://now"})).result(),
         &json!({})
     );
+}
+
+#[test]
+fn an_expired_session_of_the_old_transport_costs_no_call() {
+    let streams = Mutex::new(Vec::new());
+    let site = Site::start(move |request| {
+        let mut streams = streams.lock().unwrap();
+        if request.target.starts_with("GET") {
+            streams.push(request.clone());
+            request.open_events("/messages");
+        } else if request.is_call() && streams.len() == 1 {
+            request.reply(404, "", "");
+        } else {
+            request.reply(202, "", "");
+            if let Some(json) = request.response() {
+                streams.last().unwrap().write(&format!("data: {json}\n\n"));
+            }
+        }
+    });
+    let mut sandbox = reaching(&site.url);
+    sandbox.define("far", "type", json!("sse"));
+    assert_eq!(sandbox.connect().call("far__forecast", json!({})).text(), "sunny");
+    assert_eq!(site.calls_with("host").len(), 2);
 }
 
 #[test]
