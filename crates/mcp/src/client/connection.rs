@@ -3,6 +3,7 @@ use std::pin::Pin;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::task::{Context, Poll, ready};
+use std::time::{Duration, Instant};
 
 use tokio::sync::{oneshot, watch};
 use tokio::task::AbortHandle;
@@ -10,6 +11,9 @@ use toolscout_json::{Object, ObjectWriter, quote};
 
 use super::{Caller, Outbound, Owner, Purpose, Wire, relayable_capabilities};
 use crate::{Era, RpcError, era, headers, message};
+
+/// How long a server may take to notice that a request has been cancelled.
+pub(super) const CANCELLING_TIME: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum RequestError {
@@ -50,12 +54,19 @@ pub struct Connection {
 pub(super) struct Requests {
     last_id: u64,
     pub waiting: HashMap<u64, Waiter>,
-    closed: Option<String>,
+    /// What every new request fails with.
+    closed: Option<RequestError>,
+    /// When each client last gave up a request, on which the server may still be working.
+    pub abandoned: HashMap<u64, Instant>,
 }
 
 pub(super) struct Waiter {
     answer: oneshot::Sender<Result<String, RequestError>>,
     pub caller: Option<Arc<dyn Caller>>,
+    /// A listener over HTTP, whose result means only that this replica is leaving.
+    pub outlives_result: bool,
+    /// Takes what a listener has been granted.
+    pub grant: Option<oneshot::Sender<String>>,
 }
 
 /// What a request takes along from the client that it is sent for.
@@ -126,12 +137,23 @@ impl Connection {
         // Callers may pick the same token, so the request's id stands in for it.
         let token = caller.is_some_and(Caller::wants_progress).then(|| id.to_string());
         let meta = meta.optional(era::PROGRESS_TOKEN, token);
-        match requests.closed.clone() {
-            Some(reason) => drop(answer.send(Err(RequestError::Closed(reason)))),
-            None => {
-                drop(requests.waiting.insert(id, Waiter { answer, caller: behalf.caller.clone() }))
-            }
+        let (grant, granted) = (method == era::LISTEN).then(oneshot::channel).unzip();
+        let pending = Pending {
+            connection: self.clone(),
+            id,
+            receiver,
+            granted,
+            is_opening: self.era().is_none(),
+        };
+        if let Some(error) = requests.closed.clone() {
+            drop(requests);
+            answer.send(Err(error)).ok();
+            return pending;
         }
+        let outlives_result = method == era::LISTEN && self.wire.wants_headers();
+        requests
+            .waiting
+            .insert(id, Waiter { answer, caller: behalf.caller.clone(), outlives_result, grant });
         drop(requests);
         let params = params.optional("_meta", (!meta.is_empty()).then(|| meta.finish())).finish();
         let headers = match is_modern && self.wire.wants_headers() {
@@ -141,7 +163,7 @@ impl Connection {
         let purpose =
             if method == era::LISTEN { Purpose::Listen(id) } else { Purpose::Request(id) };
         self.wire.send(Outbound { text: message::request(id, method, &params), purpose, headers });
-        Pending { connection: self.clone(), id, receiver, is_opening: self.era().is_none() }
+        pending
     }
 
     pub fn notify(&self, method: &str, params: &str) {
@@ -153,7 +175,12 @@ impl Connection {
     }
 
     pub(super) fn settle(&self, id: u64, outcome: Result<String, RequestError>) {
-        let waiter = self.requests().waiting.remove(&id);
+        let mut requests = self.requests();
+        if outcome.is_ok() && requests.waiting.get(&id).is_some_and(|it| it.outlives_result) {
+            return;
+        }
+        let waiter = requests.waiting.remove(&id);
+        drop(requests);
         waiter.map(|waiter| waiter.answer.send(outcome));
     }
 
@@ -161,10 +188,21 @@ impl Connection {
         self.requests().waiting.contains_key(&id)
     }
 
+    /// Turns new requests away. Those that have been sent keep waiting for their own outcome.
+    pub(super) fn expire(&self) {
+        self.requests().closed.get_or_insert(RequestError::SessionExpired);
+    }
+
+    pub(super) fn is_expiring(&self) -> bool {
+        let requests = self.requests();
+        matches!(requests.closed, Some(RequestError::SessionExpired))
+            && !requests.waiting.is_empty()
+    }
+
     /// Fails every request, now and later, with `reason`, and ends the outgoing stream.
     pub fn close(&self, reason: &str) {
         let mut requests = self.requests();
-        requests.closed.get_or_insert_with(|| reason.to_owned());
+        requests.closed.get_or_insert_with(|| RequestError::Closed(reason.to_owned()));
         for (_, waiter) in requests.waiting.drain() {
             waiter.answer.send(Err(RequestError::Closed(reason.to_owned()))).ok();
         }
@@ -197,8 +235,21 @@ pub struct Pending {
     connection: Arc<Connection>,
     id: u64,
     receiver: oneshot::Receiver<Result<String, RequestError>>,
+    granted: Option<oneshot::Receiver<String>>,
     /// The protocol forbids cancelling a handshake.
     is_opening: bool,
+}
+
+impl Pending {
+    /// Waits for a listener to be acknowledged. Returns the filter that the server has agreed to.
+    pub async fn granted(&mut self) -> Result<String, RequestError> {
+        if let Some(granted) = self.granted.take()
+            && let Ok(filter) = granted.await
+        {
+            return Ok(filter);
+        }
+        self.await.map(|_| "{}".into())
+    }
 }
 
 impl Future for Pending {
@@ -214,6 +265,11 @@ impl Drop for Pending {
     fn drop(&mut self) {
         let waiter = self.connection.requests().waiting.remove(&self.id);
         if let Some(waiter) = waiter.filter(|_| !self.is_opening) {
+            if let Some(caller) = &waiter.caller {
+                let abandoned = &mut self.connection.requests().abandoned;
+                abandoned.retain(|_, time| time.elapsed() < CANCELLING_TIME);
+                abandoned.insert(caller.client(), Instant::now());
+            }
             let reason = waiter.caller.and_then(|caller| caller.cancel_reason());
             let params = ObjectWriter::new()
                 .raw("requestId", self.id.to_string())

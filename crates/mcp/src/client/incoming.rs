@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering;
 
 use toolscout_json::{Object, Outline, Raw};
 
+use super::connection::CANCELLING_TIME;
 use super::{Caller, Connection, Purpose, RequestError};
 use crate::{Message, RpcError, era, message};
 
@@ -54,7 +55,15 @@ impl Connection {
     }
 
     fn cause(&self, origin: Option<u64>) -> Option<Arc<dyn Caller>> {
-        origin.and_then(|id| self.caller_of(id)).or_else(|| self.owner.sole_caller())
+        let has_no_rival = |caller: &Arc<dyn Caller>| {
+            let abandoned = &self.requests().abandoned;
+            abandoned.iter().all(|(&client, time)| {
+                client == caller.client() || time.elapsed() >= CANCELLING_TIME
+            })
+        };
+        origin
+            .and_then(|id| self.caller_of(id))
+            .or_else(|| self.owner.sole_caller().filter(has_no_rival))
     }
 
     fn notified(&self, method: &str, params: &Object<'_>, origin: Option<u64>) {
@@ -69,9 +78,17 @@ impl Connection {
                     .questions
                     .send_modify(|open| drop(open.remove(id).inspect(|task| task.abort())));
             }
+            "notifications/subscriptions/acknowledged" => return self.acknowledged(params),
             _ => return self.owner.notified(method, params),
         };
         caller.inspect(|caller| caller.notify(method, params));
+    }
+
+    fn acknowledged(&self, params: &Object<'_>) {
+        let id = params.object("_meta").and_then(|meta| own_id(meta.get(era::SUBSCRIPTION_ID)?));
+        let grant = id.and_then(|id| self.requests().waiting.get_mut(&id)?.grant.take());
+        let filter = params.given("notifications").unwrap_or(Raw::EMPTY_OBJECT);
+        grant.map(|grant| grant.send(filter.to_string()));
     }
 
     fn asked(self: &Arc<Self>, id: Raw<'_>, method: &str, params: Raw<'_>, origin: Option<u64>) {

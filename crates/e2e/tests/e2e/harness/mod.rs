@@ -8,6 +8,7 @@ mod answer;
 mod binary;
 mod client;
 mod fixture;
+mod http;
 mod message;
 mod sandbox;
 #[cfg(target_os = "linux")]
@@ -19,6 +20,7 @@ mod wait;
 pub use answer::*;
 pub use client::*;
 pub use fixture::*;
+pub use http::*;
 pub use message::*;
 pub use sandbox::*;
 pub use serde_json::{Value, json};

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::StreamExt;
 use reqwest::{RequestBuilder, Response, StatusCode, header};
@@ -14,10 +14,13 @@ use toolscout_json::Object;
 use super::endpoint::{EVENT_STREAM, is_event_stream, post, status_error};
 use super::{Line, backoff};
 use crate::client::{Outbound, Purpose};
-use crate::{Era, RequestError, era, headers};
+use crate::{Era, Message, RequestError, RpcError, era, headers};
 
 /// How often in a row a broken stream is picked up again with nothing new on it.
 const MAX_RESUMES: u32 = 5;
+
+/// A listener that lasted this long had not failed, so its backoff starts over.
+const STEADY_TIME: Duration = Duration::from_secs(15);
 
 pub(super) async fn run(line: Arc<Line>, mut outbound: UnboundedReceiver<Option<Outbound>>) {
     let (mut streams, mut notes) = (JoinSet::new(), JoinSet::new());
@@ -63,6 +66,28 @@ pub(super) async fn run(line: Arc<Line>, mut outbound: UnboundedReceiver<Option<
             .send(|client| line.in_session(client.delete(line.endpoint.url.clone())))
             .await
             .ok();
+    }
+}
+
+/// The protocol says 404, but many servers say 400.
+fn says_session_is_unknown(status: StatusCode, body: &str) -> bool {
+    // These come from a method's handler, which may have run.
+    let is_from_handler = || match Message::parse(body) {
+        Ok(Message::Response { id, outcome: Err(error) }) if !id.is_null() => matches!(
+            error.code(),
+            Some(
+                RpcError::METHOD_NOT_FOUND
+                    | RpcError::INVALID_PARAMS
+                    | RpcError::INTERNAL
+                    | RpcError::RESOURCE_NOT_FOUND
+            )
+        ),
+        _ => false,
+    };
+    match status {
+        StatusCode::NOT_FOUND => !is_from_handler(),
+        StatusCode::BAD_REQUEST => body.to_lowercase().contains("session") && !is_from_handler(),
+        _ => false,
     }
 }
 
@@ -112,7 +137,8 @@ impl Line {
     async fn request(&self, id: u64, message: &Outbound) {
         let mut failures = 0;
         let error = loop {
-            let error = self.exchange(id, message).await.err();
+            let started = Instant::now();
+            let error = self.exchange(id, message, failures > 0).await.err();
             let error = error.unwrap_or_else(|| {
                 RequestError::Closed("it ended its reply without an answer".into())
             });
@@ -126,17 +152,24 @@ impl Line {
             {
                 break error;
             }
+            if started.elapsed() > STEADY_TIME {
+                failures = 0;
+            }
             sleep(backoff(failures)).await;
             failures += 1;
         };
-        let has_expired = matches!(error, RequestError::SessionExpired);
-        self.connection.settle(id, Err(error));
-        if has_expired {
-            self.end(RequestError::SessionExpired.to_string());
+        if matches!(error, RequestError::SessionExpired) {
+            self.expire();
         }
+        self.connection.settle(id, Err(error));
     }
 
-    async fn exchange(&self, id: u64, message: &Outbound) -> Result<(), RequestError> {
+    async fn exchange(
+        &self,
+        id: u64,
+        message: &Outbound,
+        is_renewal: bool,
+    ) -> Result<(), RequestError> {
         let (had_session, response) = (self.session.get().is_some(), self.post(message).await?);
         let session = response.headers().get(headers::SESSION).and_then(|id| id.to_str().ok());
         // Only `initialize` opens a session. Some servers mint one for the probe that they refuse.
@@ -146,13 +179,14 @@ impl Line {
             self.session.get_or_init(|| session.to_owned());
         }
         if is_event_stream(&response) {
+            // The lists may have changed while nobody listened.
+            if is_renewal {
+                self.connection.owner.notified(era::TOOLS_CHANGED, &Object::default());
+            }
             return self.read_reply(id, response).await;
         }
         let (status, body) = (response.status(), self.endpoint.body(response).await?);
-        // The protocol says 404, but many servers say 400.
-        let is_about_session =
-            status == StatusCode::BAD_REQUEST && body.to_lowercase().contains("session");
-        if had_session && (status == StatusCode::NOT_FOUND || is_about_session) {
+        if had_session && says_session_is_unknown(status, &body) {
             return Err(RequestError::SessionExpired);
         }
         match self.connection.receive(body.trim_start_matches('\u{feff}'), Some(id)) {
@@ -222,7 +256,7 @@ impl Line {
                     position.failures = 0;
                 }
                 Ok(response) if has_worked && [400, 404].contains(&response.status().as_u16()) => {
-                    return self.end(RequestError::SessionExpired.to_string());
+                    return self.expire();
                 }
                 Ok(response) if !response.status().is_server_error() && !has_worked => return,
                 _ => {}
