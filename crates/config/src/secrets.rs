@@ -46,8 +46,12 @@ impl Secrets {
     pub(crate) fn add_remote(&mut self, remote: &Remote) {
         self.add_arguments(std::slice::from_ref(&remote.url));
         for value in remote.headers.values().chain(&remote.oauth.client_secret) {
-            self.add(value, HIDDEN);
+            self.add_hidden(value);
         }
+    }
+
+    pub fn add_hidden(&mut self, value: &str) {
+        self.add(value, HIDDEN);
     }
 
     fn add(&mut self, value: &str, shown_as: &str) {

@@ -88,7 +88,8 @@ impl Gateway {
             .iter()
             .find(is_its)
             .map(|task| (self.engine.upstream(&task.server), task.own_id.clone()));
-        // Another replica may have started it, at the only server that has tasks.
+        // Another replica may have started it, at the only server that has tasks. At a shared
+        // server it could as well be another caller's.
         let only = || {
             let mut able = self
                 .engine
@@ -101,7 +102,10 @@ impl Gateway {
                 id.to_string(),
             )
         };
-        let (server, own_id) = known.unwrap_or_else(only);
+        let (server, own_id) = known.unwrap_or_else(|| {
+            let (server, id) = only();
+            (server.filter(|server| !server.config().is_shared), id)
+        });
         let server = server.ok_or_else(|| RpcError::invalid_params("unknown task"))?;
         let result = self
             .engine

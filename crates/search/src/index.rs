@@ -75,13 +75,25 @@ impl Index {
             Query::Regex(pattern) => {
                 self.matching(pattern, limit).unwrap_or_else(|error| invalid(error.to_string()))
             }
-            Query::Ranked { required, text } if required.is_empty() => self.rank(text, None, limit),
+            Query::Ranked { required, text } if required.is_empty() => {
+                self.rank(text, "", None, limit)
+            }
             Query::Ranked { required, text } => match self.having(required) {
                 tools if tools.is_empty() => {
                     Results { form: Form::FilteredOut(required.clone()), ..Results::default() }
                 }
                 tools if text.is_empty() => certain(Form::Listed, tools),
-                tools => self.rank(text, Some(&tools), limit),
+                tools => {
+                    // `+github` means that server before another's tool with the word in its name.
+                    let is_server = |word: &&String| {
+                        self.catalog
+                            .servers()
+                            .any(|(server, _)| server.name.eq_ignore_ascii_case(word))
+                    };
+                    let servers: String =
+                        required.iter().filter(is_server).map(|word| format!(" {word}")).collect();
+                    self.rank(text, &servers, Some(&tools), limit)
+                }
             },
         }
     }
@@ -137,12 +149,18 @@ impl Index {
         Ok(Results { form, quality, hits: hits.collect(), ..Results::default() })
     }
 
-    fn rank(&self, text: &str, among: Option<&[ToolId]>, limit: usize) -> Results {
+    fn rank(
+        &self,
+        text: &str,
+        more_words: &str,
+        among: Option<&[ToolId]>,
+        limit: usize,
+    ) -> Results {
         if text.is_empty() {
             return invalid("The query is empty. Say in a few words what you need to do.".into());
         }
         let (ranker, meaning) = (self.ranker(), self.meaning.get());
-        let mut ranking = ranker.rank(text, among, limit, meaning);
+        let mut ranking = ranker.rank(&[text, more_words].concat(), among, limit, meaning);
         let mut named = Vec::new();
         for mut ids in self.named_in(text) {
             ids.retain(|id| among.is_none_or(|tools| tools.contains(id)) && !named.contains(id));

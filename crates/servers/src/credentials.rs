@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::process::Stdio;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
@@ -10,7 +10,7 @@ use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue, WWW_AUT
 use reqwest::{Response, StatusCode};
 use tokio::process::Command;
 use tokio::sync::Mutex;
-use toolscout_config::{Config, Remote, ServerConfig};
+use toolscout_config::{Config, Remote, Secrets, ServerConfig};
 use toolscout_mcp::{Credentials, Endpoint};
 use toolscout_oauth::Login;
 use toolscout_search::LOGIN_NEEDED;
@@ -23,6 +23,8 @@ struct RemoteCredentials {
     remote: Remote,
     login: Arc<Login>,
     own: Mutex<Own>,
+    /// The values that have been sent, which the config cannot know of.
+    sent: std::sync::Mutex<Secrets>,
 }
 
 /// The configured headers under the helper's.
@@ -45,6 +47,7 @@ pub(crate) fn endpoint(
         remote: remote.clone(),
         login,
         own: Mutex::default(),
+        sent: Default::default(),
     };
     Ok(Endpoint {
         url: remote.url.parse().map_err(|error| format!("its url is invalid: {error}"))?,
@@ -126,8 +129,17 @@ impl Credentials for RemoteCredentials {
                         .map(|value| (AUTHORIZATION, value)),
                 );
             }
+            let mut sent = self.sent.lock().unwrap_or_else(PoisonError::into_inner);
+            headers
+                .values()
+                .filter_map(|value| value.to_str().ok())
+                .for_each(|value| sent.add_hidden(value));
             Ok(headers)
         })
+    }
+
+    fn redact(&self, text: String) -> String {
+        self.sent.lock().unwrap_or_else(PoisonError::into_inner).redact(&text)
     }
 
     fn renew<'a>(

@@ -2,14 +2,16 @@
 
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value, json};
 
 use super::workload::PROBE_SERVER;
 use crate::catalog::REPLAY;
 use crate::gateway::{self, Gateway, relayed};
 use crate::install::{Bundle, Registry};
+use crate::ranking::evaluator::kept_models;
 use crate::sandbox::Sandbox;
+use crate::supervised::output_of;
 use crate::workspace::{self, Profile};
 
 const COMPRESSOR: Bundle = Bundle {
@@ -33,20 +35,30 @@ pub enum Contender {
     Warm,
     /// toolscout on its first run.
     Cold,
+    /// toolscout with every list and vector cached, and the English model.
+    Hybrid,
     Compressor,
     Ratel,
     FastMcp,
 }
 
 impl Contender {
-    pub const ALL: [Self; 6] =
-        [Self::Direct, Self::Warm, Self::Cold, Self::Compressor, Self::Ratel, Self::FastMcp];
+    pub const ALL: [Self; 7] = [
+        Self::Direct,
+        Self::Warm,
+        Self::Cold,
+        Self::Hybrid,
+        Self::Compressor,
+        Self::Ratel,
+        Self::FastMcp,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Direct => "direct",
             Self::Warm => "toolscout",
             Self::Cold => "toolscout, cold",
+            Self::Hybrid => "toolscout, hybrid",
             Self::Compressor => "mcp-compressor",
             Self::Ratel => "Ratel",
             Self::FastMcp => "FastMCP",
@@ -55,7 +67,7 @@ impl Contender {
 
     pub fn bundle(self) -> Option<Bundle> {
         match self {
-            Self::Direct | Self::Warm | Self::Cold => None,
+            Self::Direct | Self::Warm | Self::Cold | Self::Hybrid => None,
             Self::Compressor => Some(COMPRESSOR),
             Self::Ratel => Some(RATEL),
             Self::FastMcp => Some(FASTMCP),
@@ -73,6 +85,23 @@ impl Contender {
                     gateway.warm_cache(sandbox)?;
                 }
                 return Ok(gateway.command(sandbox, "serve"));
+            }
+            Self::Hybrid => {
+                let gateway = Gateway::over(sandbox, Profile::Release, servers)?;
+                let cache = sandbox.path("toolscout/cache");
+                std::fs::create_dir_all(&cache)?;
+                std::os::unix::fs::symlink(
+                    kept_models().join("toolscout/cache/models"),
+                    cache.join("models"),
+                )?;
+                let command = |name| {
+                    let mut command = gateway.command(sandbox, name);
+                    command.args(["--model", "english"]);
+                    command
+                };
+                let warming = output_of(command("search").args(["--explain", "probe"]))?;
+                ensure!(warming.contains("hybrid"), "the model was not used:\n{warming}");
+                return Ok(command("serve"));
             }
             Self::Direct => {
                 let recording =
@@ -93,7 +122,7 @@ impl Contender {
     pub fn search_tool(self) -> Option<&'static str> {
         match self {
             Self::Direct | Self::Compressor => None,
-            Self::Warm | Self::Cold => Some(gateway::SEARCH),
+            Self::Warm | Self::Cold | Self::Hybrid => Some(gateway::SEARCH),
             Self::Ratel => Some("search_capabilities"),
             Self::FastMcp => Some("search_tools"),
         }
@@ -109,7 +138,9 @@ impl Contender {
         let name = self.full_name(PROBE_SERVER, tool);
         match self {
             Self::Direct => (tool.into(), arguments),
-            Self::Warm | Self::Cold => (gateway::CALL.into(), relayed(&name, arguments)),
+            Self::Warm | Self::Cold | Self::Hybrid => {
+                (gateway::CALL.into(), relayed(&name, arguments))
+            }
             Self::Compressor => (
                 format!("{PROBE_SERVER}_invoke_tool"),
                 json!({"tool_name": tool, "tool_input": arguments}),

@@ -15,6 +15,7 @@ use self::contender::Contender;
 use self::session::Samples;
 use self::workload::Workload;
 use crate::catalog::REPLAY;
+use crate::ranking::evaluator::Evaluator;
 use crate::workspace::Profile;
 use crate::{gateway, namespace};
 
@@ -40,7 +41,11 @@ pub fn run(data: Option<&Path>, quick: bool) -> Result<()> {
         for peer in plan.contenders.iter().filter_map(|contender| contender.bundle()) {
             peer.install()?;
         }
-        Profile::Release.build(&[gateway::PACKAGE, REPLAY])
+        Profile::Release.build(&[gateway::PACKAGE, REPLAY])?;
+        if plan.contenders.contains(&Contender::Hybrid) {
+            Evaluator::new()?.pull("english")?;
+        }
+        Ok(())
     })?;
     for workload in &workloads {
         let mut results: Vec<_> =

@@ -12,6 +12,11 @@ use crate::gateway;
 use crate::sandbox::Sandbox;
 use crate::workspace::{Profile, run_step, target_dir};
 
+/// Models and vectors outlast a sandbox, since they take minutes to make.
+pub fn kept_models() -> PathBuf {
+    target_dir().join("third-party/models")
+}
+
 pub struct Evaluator {
     pub sandbox: Sandbox,
     binary: PathBuf,
@@ -29,9 +34,8 @@ impl Evaluator {
         Ok(Self { sandbox: Sandbox::new()?, binary })
     }
 
-    /// Models and vectors outlast the sandbox, since they take minutes to make.
     fn command(&self) -> Command {
-        let kept = target_dir().join("third-party/models");
+        let kept = kept_models();
         let mut command = self.sandbox.command(&self.binary);
         command.env("HF_HUB_CACHE", kept.join("hub")).env("TOOLSCOUT_HOME", kept.join("toolscout"));
         command

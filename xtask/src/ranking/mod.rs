@@ -1,6 +1,6 @@
 //! Measures ranking on labelled queries, and checks it against its targets.
 
-mod evaluator;
+pub mod evaluator;
 mod targets;
 
 use std::fs;

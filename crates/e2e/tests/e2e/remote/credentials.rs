@@ -118,3 +118,18 @@ fn the_old_transport_is_found_and_posts_to_its_own_origin_only() {
     assert_mentions(&sandbox.connect().call("far__forecast", json!({})).failure(), &["origin"]);
     assert!(elsewhere.requests().is_empty());
 }
+
+#[cfg(unix)]
+#[test]
+fn an_error_page_that_repeats_a_helpers_token_does_not_show_it() {
+    let site = Site::start(|request| match request.is_call() {
+        true => request.reply(500, "", &format!("bad header {}", request.header("authorization"))),
+        false => request.serve("session"),
+    });
+    let mut sandbox = reaching(&site.url);
+    sandbox.write("work/headers", json!({"Authorization": "Bearer fake-printed-token"}));
+    sandbox.define("far", "headersHelper", json!("/bin/cat headers"));
+    let failure = sandbox.connect().call("far__forecast", json!({})).failure();
+    assert_mentions(&failure, &["500", "bad header"]);
+    assert_omits(&failure, &["fake-printed-token"]);
+}

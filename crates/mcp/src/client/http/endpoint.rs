@@ -24,6 +24,9 @@ pub trait Credentials: Send + Sync {
         refusal: &'a Response,
     ) -> BoxFuture<'a, Result<bool, String>>;
 
+    /// `text` without any credential that has been sent.
+    fn redact(&self, text: String) -> String;
+
     /// What the user can do about a refusal that stands, if anything.
     fn advice(&self, refusal: &Response) -> Option<String>;
 }
@@ -82,7 +85,7 @@ impl Endpoint {
     }
 
     pub(super) async fn body(&self, mut response: Response) -> Result<String, RequestError> {
-        let mut body = Vec::new();
+        let (mut body, is_error) = (Vec::new(), !response.status().is_success());
         while let Some(chunk) = response
             .chunk()
             .await
@@ -95,7 +98,10 @@ impl Endpoint {
             }
             body.extend_from_slice(&chunk);
         }
-        String::from_utf8(body).map_err(|_| RequestError::Unreadable("it is not UTF-8".into()))
+        let body = String::from_utf8(body)
+            .map_err(|_| RequestError::Unreadable("it is not UTF-8".into()))?;
+        // Error pages often repeat the request's headers.
+        Ok(if is_error { self.credentials.redact(body) } else { body })
     }
 }
 
