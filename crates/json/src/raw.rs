@@ -2,7 +2,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use serde::Deserializer as _;
-use serde::de::Visitor;
+use serde::de::{IgnoredAny, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::{Object, quote};
@@ -72,6 +72,11 @@ impl<'a> Raw<'a> {
         Some(items.into_iter().map(Self::from).collect())
     }
 
+    /// At most `count` items of an array. The rest cost no memory.
+    pub fn first_items(self, count: usize) -> Option<Vec<Raw<'a>>> {
+        serde_json::Deserializer::from_str(self.0).deserialize_seq(FirstItems(count)).ok()
+    }
+
     /// The same value without white space or needless escapes. Numbers keep their digits.
     pub fn compact(self) -> String {
         let mut compact = String::with_capacity(self.0.len());
@@ -87,6 +92,25 @@ impl<'a> Raw<'a> {
             rest = after;
         }
         compact
+    }
+}
+
+struct FirstItems(usize);
+
+impl<'a> Visitor<'a> for FirstItems {
+    type Value = Vec<Raw<'a>>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("an array")
+    }
+
+    fn visit_seq<A: SeqAccess<'a>>(self, mut array: A) -> Result<Self::Value, A::Error> {
+        let mut items = Vec::new();
+        while items.len() < self.0 {
+            let Some(item) = array.next_element::<&RawValue>()? else { return Ok(items) };
+            items.push(item.into());
+        }
+        IgnoredAny.visit_seq(array).map(|_| items)
     }
 }
 

@@ -40,7 +40,7 @@ pub(crate) fn read_tools<'a>(
 }
 
 fn list_limits(limits: Limits) -> ListLimits {
-    ListLimits { pages: limits.list_pages, items: limits.tools }
+    ListLimits { pages: limits.list_pages, items: limits.tools, bytes: limits.message_bytes }
 }
 
 pub(crate) async fn list_tools(

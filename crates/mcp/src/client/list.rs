@@ -9,6 +9,8 @@ use super::{Connection, RequestError};
 pub struct ListLimits {
     pub pages: usize,
     pub items: usize,
+    /// Of all pages together.
+    pub bytes: usize,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -21,6 +23,8 @@ pub enum ListError {
     TooManyPages(usize),
     #[error("it lists more than {0} tools (limits.tools)")]
     TooManyItems(usize),
+    #[error("its list has more than {0} bytes (limits.messageBytes)")]
+    TooManyBytes(usize),
 }
 
 impl Connection {
@@ -34,12 +38,19 @@ impl Connection {
         let mut items = Vec::new();
         let mut seen = HashSet::new();
         let mut cursor = None;
+        let mut bytes = 0;
         for _ in 0..limits.pages {
             let page = self.request(method, ObjectWriter::new().optional("cursor", cursor)).await?;
+            bytes += page.len();
+            if bytes > limits.bytes {
+                return Err(ListError::TooManyBytes(limits.bytes));
+            }
             let page = Object::parse(&page).unwrap_or_default();
-            // Go writes an empty list as `null`.
-            let listed =
-                page.array(key).or(page.get(key).filter(|all| all.is_null()).map(|_| Vec::new()));
+            let listed = match page.get(key) {
+                // Go writes an empty list as `null`.
+                Some(all) if all.is_null() => Some(Vec::new()),
+                all => all.and_then(|all| all.first_items(limits.items.saturating_add(1))),
+            };
             items.extend(listed.ok_or(ListError::Malformed(key))?.iter().map(Raw::to_string));
             if items.len() > limits.items {
                 return Err(ListError::TooManyItems(limits.items));
