@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tokio::io::AsyncWriteExt;
-use toolscout_mcp::{Frame, Frames};
+use toolscout_mcp::{Frame, Frames, Message, message};
 
 const LIMIT: usize = 40;
 
@@ -23,6 +23,25 @@ async fn frames(stream: String, piece: usize) -> Vec<String> {
 
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn a_damaged_request_is_refused_or_answered_under_its_id(
+        at in 0..60usize,
+        cut in 0..4usize,
+        added in r#"[{}\[\]",:\\é0e \r-]{0,3}"#,
+    ) {
+        let mut line = r#"{"jsonrpc":"2.0","id":"a\\b","method":"ping","params":{"a":[1,{}]}}"#.to_owned();
+        line.replace_range(at..at + cut, &added);
+        let reference = serde_json::from_str::<serde_json::Value>(&line);
+        match Message::parse(&line) {
+            Ok(Message::Request { id, .. }) => {
+                let reply: serde_json::Value = serde_json::from_str(&message::result(id, "{}"))?;
+                prop_assert_eq!(&reply["id"], &reference?["id"]);
+            }
+            Ok(_) => prop_assert!(reference.is_ok()),
+            Err(error) => prop_assert_eq!(error.code() == Some(-32700), reference.is_err()),
+        }
+    }
 
     #[test]
     fn lines_come_out_whole_however_they_arrive(

@@ -95,6 +95,18 @@ proptest! {
     #![proptest_config(seeded(512))]
 
     #[test]
+    fn select_gives_each_name_once_however_it_is_padded(
+        names in prop::collection::vec("[ab_é]{1,3}", 1..8),
+        keyword in " ?(select|SELECT): ?",
+        comma in "[\"'`]? ?[,\n] ?[\"'`]?",
+    ) {
+        let mut once = names.clone();
+        let mut seen = std::collections::HashSet::new();
+        once.retain(|name| seen.insert(name.clone()));
+        prop_assert_eq!(Query::parse(&(keyword + &names.join(&comma))), Query::Select(once));
+    }
+
+    #[test]
     fn any_query_gives_ordered_hits(query in r"(select:|regex:|\+)?(\PC|issue| |[(\[\\{,+*])*") {
         let results = index().search(&Query::parse(&query), 5);
         prop_assert!(results.hits.is_sorted_by(|a, b| a.score >= b.score));
