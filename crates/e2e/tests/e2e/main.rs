@@ -16,6 +16,7 @@ mod deferral;
 mod environment;
 mod eras;
 mod eval;
+mod fault_table;
 mod lifecycle;
 mod lists;
 mod meaning;
@@ -29,4 +30,8 @@ mod relay;
 mod rmcp_client;
 #[cfg(unix)]
 mod shutdown;
+#[cfg(target_os = "linux")]
+mod soak;
 mod startup;
+#[cfg(target_os = "linux")]
+mod stress;
