@@ -291,7 +291,7 @@ fn remaining_keywords(schema: &Object<'_>) -> Option<String> {
         }
         // Between slashes, a pattern's backslashes need no doubling.
         if let Some(pattern) = value.as_str().filter(|_| keyword == "pattern")
-            && !pattern.contains('/')
+            && !pattern.contains(['/', '\t'])
             && tidy::escaped(&pattern) == pattern
         {
             text = format!("/{pattern}/");

@@ -169,3 +169,9 @@ fn what_the_notation_cannot_say_is_shown_as_json() {
         assert_eq!(render(&schema), format!("arguments, as JSON Schema: {schema}\n"));
     }
 }
+
+#[test]
+fn a_tab_in_a_pattern_cannot_pass_for_spaces() {
+    let text = render(&json!({"properties": {"a": {"type": "string", "pattern": "^\t"}}}));
+    assert!(text.contains(r#"pattern="^\t""#), "{text}");
+}
