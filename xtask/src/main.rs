@@ -10,6 +10,7 @@ mod mcp_client;
 mod namespace;
 mod ranking;
 mod sandbox;
+mod service;
 mod supervised;
 mod token_budget;
 mod token_count;

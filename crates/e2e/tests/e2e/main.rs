@@ -12,6 +12,7 @@ mod calls;
 mod commands;
 mod concurrency;
 mod config;
+mod consent;
 mod deferral;
 mod environment;
 mod eras;
@@ -24,10 +25,13 @@ mod names;
 mod oauth;
 mod overview;
 mod permissions;
+mod pins;
 mod protocol;
 mod queries;
 mod relay;
+mod reload;
 mod rmcp_client;
+mod server_logs;
 #[cfg(unix)]
 mod shutdown;
 #[cfg(target_os = "linux")]
