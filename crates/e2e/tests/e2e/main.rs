@@ -17,6 +17,7 @@ mod deferral;
 mod environment;
 mod eras;
 mod eval;
+mod fault_table;
 mod http;
 mod lifecycle;
 mod lists;
@@ -37,5 +38,9 @@ mod rmcp_client;
 mod server_logs;
 #[cfg(unix)]
 mod shutdown;
+#[cfg(target_os = "linux")]
+mod soak;
 mod startup;
+#[cfg(target_os = "linux")]
+mod stress;
 mod tasks;
