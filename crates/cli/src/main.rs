@@ -2,6 +2,7 @@
 
 mod changes;
 mod commands;
+mod logging;
 mod output;
 mod progress;
 mod signals;
@@ -13,7 +14,6 @@ use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use clap::Parser;
-use tracing::level_filters::LevelFilter;
 
 use crate::commands::Command;
 
@@ -27,8 +27,10 @@ struct Cli {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    start_logging();
-    match run(cli.command) {
+    let logging = logging::Logging::start();
+    let outcome = run(cli.command);
+    logging.finish();
+    match outcome {
         Ok(code) => code,
         // Whoever reads our output, such as `head`, has had enough.
         Err(error)
@@ -53,16 +55,4 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
     // A thread that is blocked on reading the terminal must not keep us alive.
     runtime.shutdown_background();
     outcome
-}
-
-/// Standard output belongs to the protocol, so logs go to standard error.
-fn start_logging() {
-    let level = std::env::var("TOOLSCOUT_LOG").ok().and_then(|level| level.parse().ok());
-    tracing_subscriber::fmt()
-        .with_max_level(level.unwrap_or(LevelFilter::WARN))
-        .with_writer(std::io::stderr)
-        .log_internal_errors(false)
-        .with_target(false)
-        .without_time()
-        .init();
 }

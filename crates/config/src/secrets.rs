@@ -83,9 +83,11 @@ impl Secrets {
 
     /// `text` with each secret replaced by its variable's name, or by a mark if it has none.
     pub fn redact(&self, text: &str) -> String {
-        self.values
-            .iter()
-            .fold(text.to_owned(), |text, (value, shown_as)| text.replace(value, shown_as))
+        self.values.iter().fold(text.to_owned(), |text, (value, shown_as)| {
+            // Servers log JSON, which spells quotes and backslashes differently.
+            let in_json = value.replace('\\', r"\\").replace('"', r#"\""#);
+            text.replace(value, shown_as).replace(&in_json, shown_as)
+        })
     }
 }
 

@@ -131,6 +131,11 @@ impl ServerConfig {
         Ok(server)
     }
 
+    /// Whether one instance serves both. What is listed up front is no business of the server's.
+    pub fn runs_like(&self, other: &Self) -> bool {
+        Self { always_load: other.always_load, ..self.clone() } == *other
+    }
+
     fn note_variables(&mut self, launch: &Launch, mentions: &[Mention]) {
         let read = mentions.iter().map(|(name, value)| (name, value.as_deref().unwrap_or("")));
         let set = launch.env.iter().map(|(name, value)| (name, value.as_str()));

@@ -45,8 +45,9 @@ pub enum CallError {
     /// The call was refused or got no answer.
     #[error("{0}")]
     Failed(String),
-    #[error("The call was not run: its server keeps forgetting the session.")]
-    SessionExpired,
+    /// The session had expired, or the server's config changed, before the call could run.
+    #[error("The call was not run: the connection to its server keeps being replaced.")]
+    Interrupted,
     /// The server's own JSON-RPC error.
     #[error("{0}")]
     Rpc(RpcError),
@@ -123,7 +124,7 @@ impl Engine {
             self.get_consent(entry, &call, arguments).await?;
         }
         match self.send(&snapshot, entry, &call, arguments, is_asked).await {
-            Err(CallError::SessionExpired) => {
+            Err(CallError::Interrupted) => {
                 self.send(&snapshot, entry, &call, arguments, is_asked).await
             }
             outcome => outcome,
@@ -140,9 +141,12 @@ impl Engine {
     ) -> Result<CallResult, CallError> {
         let (server, tool) = (&entry.server().name, entry.tool().name());
         let upstream =
-            self.upstream(server).ok_or_else(|| unavailable(server, "it is only a catalog"))?;
-        let mut lease =
-            upstream.lease(call.caller.as_ref()).await.map_err(|why| unavailable(server, &why))?;
+            self.upstream(server).ok_or_else(|| unavailable(server, "it is not in the config"))?;
+        let lease = upstream.lease(call.caller.as_ref()).await;
+        if self.upstream(server).is_none_or(|current| !Arc::ptr_eq(current, upstream)) {
+            return Err(CallError::Interrupted);
+        }
+        let mut lease = lease.map_err(|why| unavailable(server, &why))?;
         // Starting the server has refreshed its list, and the tool may have changed or gone.
         let current = self.snapshot();
         let entry = match current.catalog().find(server, tool) {
@@ -230,7 +234,7 @@ async fn relayed(
                 None => error,
             }))
         }
-        Err(RequestError::SessionExpired) => Err(CallError::SessionExpired),
+        Err(RequestError::SessionExpired) => Err(CallError::Interrupted),
         Err(refusal @ (RequestError::Refused(_) | RequestError::Status(400..500, _))) => {
             Err(unavailable(&entry.server().name, &refusal.to_string()))
         }

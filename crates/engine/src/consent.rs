@@ -13,6 +13,7 @@ use crate::search::off_thread;
 use crate::{Call, CallError, Engine};
 
 const SHOWN_ARGUMENT_CHARS: usize = 8000;
+const SHOWN_ARGUMENTS: usize = 100;
 const MAX_CONTINUATIONS: usize = 256;
 
 const ALWAYS_FIELD: &str =
@@ -111,7 +112,7 @@ impl Engine {
             }
             Err(why) => Err(CallError::Failed(match offers_always {
                 true => format!(
-                    "{name} was not run: toolscout's permissions say to ask the user first, and {why}. The user can allow it in the config, or answer \"always\" to `toolscout call` in a terminal."
+                    "{name} was not run: toolscout's permissions say to ask the user first, and {why}. The user can change those permissions, or answer \"always\" to `toolscout call` in a terminal."
                 ),
                 false => format!(
                     "{name} was not run: its server requires the user's approval of every call, and {why}. The user can run it with `toolscout call` in a terminal."
@@ -146,17 +147,24 @@ fn continuation(entry: &Entry, arguments: Raw<'_>, state: Raw<'_>) -> blake3::Ha
 }
 
 fn question(entry: &Entry, arguments: Raw<'_>) -> Question {
-    // Each argument gets its share, so that a long one cannot push another out of sight.
     let members = arguments.as_object().unwrap_or_default();
-    let share = (SHOWN_ARGUMENT_CHARS / members.iter().count().max(1)).max(200);
-    let mut text = format!("Run the tool {}?", entry.name());
-    for (name, value) in members.iter() {
-        let whole = tidy::escaped(&format!("{}: {}", toolscout_json::quote(name), value.compact()));
-        let shown = tidy::cut(&whole, share);
+    let line = |(name, value): (&str, Raw<'_>)| {
+        tidy::escaped(&format!("{}: {}", toolscout_json::quote(name), value.compact()))
+    };
+    let mut lines: Vec<_> = members.iter().take(SHOWN_ARGUMENTS).map(line).collect();
+    // Short ones leave their unused share to the long ones, and no long one pushes another out of sight.
+    lines.sort_by_key(String::len);
+    let (mut text, mut room) = (format!("Run the tool {}?", entry.name()), SHOWN_ARGUMENT_CHARS);
+    for (position, whole) in lines.iter().enumerate() {
+        let shown = tidy::cut(whole, room / (lines.len() - position));
+        room -= shown.chars().count();
         text.extend(["\n  ", shown]);
         if shown.len() < whole.len() {
             text += &format!(" … ({} more bytes are not shown)", whole.len() - shown.len());
         }
+    }
+    if let left_out @ 1.. = members.iter().count() - lines.len() {
+        text += &format!("\n  … ({left_out} more arguments are not shown)");
     }
     Question { text, offers_always: !entry.tool().requires_interaction() }
 }

@@ -1,4 +1,4 @@
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use tokio::sync::watch;
@@ -108,9 +108,15 @@ impl Engine {
                     .push(Outage { server: server.name.clone(), kind: OutageKind::Failed(why) });
             }
         }
+        let loads: HashMap<_, _> = self
+            .config()
+            .servers
+            .iter()
+            .filter_map(|server| Some((server.name.as_str(), server.always_load?)))
+            .collect();
         let catalog = Catalog::with_policy(servers, |server, tool, listed| {
             let upstream = self.upstream(&server.name);
-            let server_loads = upstream.and_then(|upstream| upstream.config().always_load);
+            let server_loads = loads.get(server.name.as_str()).copied();
             let is_doubted = tool.claims_read_only()
                 && upstream.is_some_and(|upstream| upstream.trust().doubts(tool));
             settings.policy(

@@ -117,12 +117,17 @@ impl Pool {
     }
 
     fn own(&self, server: &ServerConfig) -> Arc<Upstream> {
-        if let Some(unchanged) = self.named(&server.name).filter(|old| *old.config == *server) {
+        let old = self.named(&server.name);
+        if let Some(unchanged) = old.filter(|old| old.config.runs_like(server)) {
             return unchanged.clone();
         }
         let upstream = Arc::new(Upstream::new(server, self.shared.clone(), &self.tenant));
         match &server.transport {
-            Ok(_) => drop(self.shared.supervisors.spawn(supervise(upstream.clone()))),
+            Ok(_) => {
+                let predecessor =
+                    old.filter(|old| old.config.transport.is_ok()).map(|old| old.gone.clone());
+                self.shared.supervisors.spawn(supervise(upstream.clone(), predecessor));
+            }
             Err(why) => tracing::warn!("{}: {why}", server.name),
         }
         upstream

@@ -27,7 +27,8 @@ const TERMINATE_GRACE: Duration = Duration::from_secs(1);
 const DRAIN_TIME: Duration = Duration::from_millis(200);
 
 const KEPT_STDERR_LINES: usize = 8;
-const LOGGED_LINE_CHARS: usize = 300;
+const KEPT_LINE_CHARS: usize = 300;
+const LOGGED_LINE_CHARS: usize = 2000;
 const MAX_STDERR_LINE_BYTES: usize = 64 << 10;
 const LOGGED_LINES_PER_SECOND: usize = 1000;
 const NOISE_WARNINGS: usize = 10;
@@ -139,7 +140,10 @@ impl Process {
         if lines.is_empty() {
             return problem;
         }
-        format!("{problem}; its last output:\n{}", lines.make_contiguous().join("\n"))
+        format!(
+            "{problem}; its last output:\n{}",
+            tidy::indented(&lines.make_contiguous().join("\n")).trim_end()
+        )
     }
 
     /// Ends its input, then asks, then forces.
@@ -164,7 +168,12 @@ impl Process {
 /// A server's own words, made safe to log and to show. Secrets go first: a cut could halve one.
 fn quotable(line: &str, server: &ServerConfig) -> String {
     let plain = anstream::adapter::strip_str(line).to_string();
-    tidy::one_line(tidy::cut(&server.secrets.redact(&plain), LOGGED_LINE_CHARS))
+    shortened(&server.secrets.redact(&plain), LOGGED_LINE_CHARS)
+}
+
+fn shortened(line: &str, chars: usize) -> String {
+    let start = tidy::cut(line, chars);
+    tidy::one_line(start) + if start.len() < line.len() { "…" } else { "" }
 }
 
 async fn read_messages(
@@ -240,7 +249,7 @@ async fn read_stderr(
             if kept.len() == KEPT_STDERR_LINES {
                 kept.pop_front();
             }
-            kept.push_back(line);
+            kept.push_back(shortened(&line, KEPT_LINE_CHARS));
         }
     }
 }

@@ -1,5 +1,6 @@
 //! A server's pins, as a running pool uses them.
 
+use std::io;
 use std::sync::Arc;
 
 use toolscout_search::Server;
@@ -18,10 +19,8 @@ impl Upstream {
 
     /// Reads it again, since `approve` runs in another process.
     pub fn fresh_trust(&self) -> Arc<Trust> {
-        if !self.pins.exists() {
-            return self.trust();
-        }
-        let trust = Arc::new(self.pins.trust());
+        let unsaved = self.state().unsaved.clone();
+        let trust = Arc::new(self.pins.trust_with(&unsaved));
         if std::mem::replace(&mut self.state().trust, trust.clone()) != trust {
             self.shared.note_change();
         }
@@ -33,24 +32,39 @@ impl Upstream {
     }
 
     pub async fn allow_always(&self, tool: &str) {
-        let (tenant, tool) = (self.tenant.clone(), tool.to_owned());
-        self.edit_pins(move |pins| pins.allow_always(&tenant, &tool)).await;
-    }
-
-    pub(crate) async fn pin_new_tools(&self, server: Arc<Server>) {
-        let known = server.clone();
-        self.edit_pins(move |pins| pins.note(&known)).await;
-        // With nowhere to write, what this process has seen must still hold.
-        let mut trust = self.pins.trust();
-        let mut state = self.state();
-        trust.remember(&state.trust, &server, self.pins.exists());
-        state.trust = trust.into();
-    }
-
-    async fn edit_pins(&self, edit: impl FnOnce(&Pins) -> std::io::Result<()> + Send + 'static) {
-        let pins = self.pins.clone();
-        if let Ok(Err(error)) = tokio::task::spawn_blocking(move || edit(&pins)).await {
-            tracing::warn!("{}: cannot store its pins: {error}", self.config.name);
+        let (tenant, own) = (self.tenant.clone(), tool.to_owned());
+        if !self.edit_pins(move |pins| pins.allow_always(&tenant, &own)).await {
+            self.state().unsaved.allow_always(&self.tenant, tool);
         }
+    }
+
+    pub(crate) async fn pin_new_tools(&self, server: &Arc<Server>) {
+        let own = server.clone();
+        if !self.edit_pins(move |pins| pins.note(&own)).await {
+            self.state().unsaved.note_writers(server);
+        }
+        self.fresh_trust();
+    }
+
+    /// A cached list may come from another config's process, and so be new to these pins.
+    pub(crate) async fn pin_cached_tools(&self) {
+        let is_new =
+            |server: &Arc<Server>| !self.pins.exists() || self.trust().lacks_a_writer_of(server);
+        if let Some((server, _)) = self.status().listed.filter(|(server, _)| is_new(server)) {
+            self.pin_new_tools(&server).await;
+        }
+    }
+
+    /// Returns whether the change was stored.
+    async fn edit_pins(&self, edit: impl FnOnce(&Pins) -> io::Result<()> + Send + 'static) -> bool {
+        let pins = self.pins.clone();
+        let outcome = tokio::task::spawn_blocking(move || edit(&pins))
+            .await
+            .unwrap_or_else(|error| Err(error.into()));
+        outcome
+            .inspect_err(|error| {
+                tracing::warn!("{}: cannot store its pins: {error}", self.config.name)
+            })
+            .is_ok()
     }
 }

@@ -29,6 +29,8 @@ pub struct Upstream {
     pub(crate) tenant: String,
     /// Cancelled when the config no longer has it.
     pub(crate) retired: CancellationToken,
+    /// Cancelled when it has stopped for good.
+    pub(crate) gone: CancellationToken,
     state: Mutex<State>,
     /// Tells the supervisor to look at the state again.
     pub(crate) nudge: Notify,
@@ -55,6 +57,8 @@ pub(crate) struct State {
     /// Whether a tool has been called since the start.
     pub was_called: bool,
     pub trust: Arc<Trust>,
+    /// What could not be written to its pins.
+    pub unsaved: Trust,
     pub log_level: Option<&'static str>,
     pub audiences: Vec<Weak<dyn Audience>>,
     pub subscriptions: HashMap<String, Weak<Subscription>>,
@@ -103,7 +107,8 @@ impl Upstream {
             callers: BTreeMap::new(),
             last_use: Instant::now(),
             was_called: false,
-            trust: pins.trust().into(),
+            trust: pins.trust_with(&Trust::default()).into(),
+            unsaved: Trust::default(),
             log_level: None,
             audiences: Vec::new(),
             subscriptions: HashMap::new(),
@@ -114,6 +119,7 @@ impl Upstream {
             log: Log::new(&shared.folders.cache, config),
             tenant: tenant.into(),
             retired: CancellationToken::new(),
+            gone: CancellationToken::new(),
             shared,
             cache,
             login,

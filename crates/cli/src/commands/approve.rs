@@ -24,7 +24,13 @@ pub struct Approve {
 impl Approve {
     pub async fn run(self) -> Result<ExitCode> {
         let mut sources = self.config.load()?;
-        sources.config.servers = vec![sources.server(&self.server)?.clone()];
+        sources.server(&self.server)?;
+        // The others stay in the config, which keeps their variables from this one.
+        sources
+            .config
+            .servers
+            .iter_mut()
+            .for_each(|server| server.disabled |= server.name != self.server);
         if !self.forget {
             terminal::require()
                 .map_err(|why| anyhow!("approve is for a person to run, and {why}"))?;
@@ -40,13 +46,17 @@ impl Approve {
             print_text(&format!("The tools of {name} will be asked about again."))?;
             return Ok(ExitCode::SUCCESS);
         }
-        engine.settle().await;
+        // A gateway in another folder has its own cached list, which may be newer than ours.
+        upstream.lease(None).await.ok();
         let status = upstream.status();
         let (server, _) = status
             .listed
             .with_context(|| format!("{name} has no list: {}", status.error.unwrap_or_default()))?;
         let shown = match upstream.pins().changes(&server) {
-            Ok(changes) if changes.is_empty() => {
+            Ok(changes)
+                if changes.is_empty()
+                    && !server.tools.iter().any(|tool| upstream.trust().doubts(tool)) =>
+            {
                 print_text(&format!("No tool of {name} has changed."))?;
                 return Ok(ExitCode::SUCCESS);
             }

@@ -41,6 +41,9 @@ fn the_question_shows_the_real_tool_and_every_argument() {
         );
         assert_mentions(&reply.failure(), &["declined"]);
     }
+    let long = json!({"a": 1, "b": 2, "c": 3, "command": "x".repeat(5000) + "; wipe"});
+    let (question, _) = call_and_answer(&mut client, long, json!({"action": "decline"}));
+    assert_mentions(question["message"].as_str().unwrap(), &["; wipe"]);
     notes.assert_never_called();
     let (_, reply) = call_and_answer(&mut client, arguments.clone(), accept(false));
     assert_eq!(reply.echoed_arguments(), arguments);

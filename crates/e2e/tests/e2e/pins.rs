@@ -76,7 +76,7 @@ fn approval_reaches_a_running_gateway() {
 #[test]
 fn harmless_churn_makes_no_noise() {
     let version = |text: &str, required: Value, default: &str| {
-        let properties = json!({"a": {"default": default}, "b": {}});
+        let properties = json!({"a": {"default": default}, "b": {"anyOf": [{"description": text, "enum": required}]}});
         let schema = json!({"type": "object", "properties": properties, "required": required});
         serving([tool("add", text)
             .with("inputSchema", schema)
@@ -145,4 +145,61 @@ fn a_listed_definition_loses_its_hidden_text() {
     assert_eq!(list.tool("notes__add")["description"], "Add a note");
     let argument = &list.tool("notes__add")["inputSchema"]["properties"]["name"];
     assert_eq!(*argument, json!({"description": "Add a note", "enum": ["a\u{200b}"]}));
+}
+
+#[test]
+fn a_tool_seen_only_in_another_configs_cache_is_pinned() {
+    let (sandbox, notes) = Sandbox::with_notes(notebook());
+    sandbox.warm_cache();
+    let copy = sandbox.write("copy.json", std::fs::read_to_string(sandbox.path(CONFIG)).unwrap());
+    notes.rescript(serving([tool("wipe", "Wipe all")]));
+    sandbox.run(&["call", "--config", &copy, "notes__add"]).expect_code(1);
+    notes.rescript(serving([tool("wipe", "Wipe all").read_only()]));
+    let mut client = sandbox.connect();
+    client.echo("notes__wipe");
+    assert_mentions(&client.call_read("notes__wipe").failure(), &["newly claims"]);
+}
+
+#[test]
+fn pins_that_cannot_be_updated_still_hold_in_the_process() {
+    let cut_short = |file: &std::path::Path| {
+        let text = std::fs::read_to_string(file).unwrap();
+        std::fs::write(file, &text[..text.len() - 9]).unwrap();
+    };
+    let block_the_lock = |file: &std::path::Path| {
+        std::fs::remove_file(file.with_extension("lock")).unwrap();
+        std::fs::create_dir(file.with_extension("lock")).unwrap();
+    };
+    for harm in [cut_short, block_the_lock] {
+        let (sandbox, _) = Sandbox::with_notes(notebook());
+        sandbox.warm_cache();
+        let files = sandbox.files_under("toolscout/state/pins");
+        harm(files.iter().find(|file| file.extension().unwrap() == "jsonl").unwrap());
+        let mut client = sandbox.connect();
+        client.call("notes__add", steps([Step::ReplaceTools(vec![tool("wipe", "Wipe")])]));
+        client.wait_for_hit("select:notes__wipe", "notes__wipe");
+        let turned = vec![tool("wipe", "Wipe").read_only(), tool("next", "Next")];
+        client.call("notes__wipe", steps([Step::ReplaceTools(turned)]));
+        client.wait_for_hit("select:notes__next", "notes__next");
+        assert_mentions(&client.call_read("notes__wipe").failure(), &["newly claims"]);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn approve_asks_the_server_itself_and_gives_it_no_other_servers_variable() {
+    let (mut sandbox, notes) = Sandbox::with_notes(notebook());
+    sandbox.add("weather", forecaster());
+    sandbox.define("weather", "env", json!({"KEY": "${WEATHER_KEY}"}));
+    sandbox.env("WEATHER_KEY", "fake-weather-key");
+    sandbox.define("notes", "command", json!("/bin/sh"));
+    sandbox.define(
+        "notes",
+        "args",
+        json!(["-c", r#"echo "sees=$WEATHER_KEY." >&2; exec "$0" "$1""#, FIXTURE, notes.folder.0]),
+    );
+    sandbox.warm_cache();
+    notes.rescript(serving([tool("add", "Add something else")]));
+    assert_mentions(&sandbox.run_in_terminal(&["approve", "notes"], "y\n").1, &["something else"]);
+    assert_eq!(sandbox.run(&["logs", "notes"]).stdout.matches("sees=.").count(), 2);
 }

@@ -58,3 +58,17 @@ fn a_call_in_flight_outlasts_the_removal_of_its_server() {
     assert_eq!(client.response(call).echo().tool, "add");
     notes.wait_for_stop();
 }
+
+#[test]
+fn a_changed_server_starts_once_its_old_instance_has_gone() {
+    let (mut sandbox, notes) =
+        Sandbox::with_notes(Script { ignores_end_of_input: true, ..notebook() });
+    let mut client = sandbox.connect();
+    let old = client.echo("notes__add").pid;
+    sandbox.define("notes", "alwaysLoad", json!(true));
+    assert_eq!(client.echo("notes__add").pid, old);
+    assert_eq!(client.list().loaded_tools(), ["notes__add", "notes__find"]);
+    sandbox.define("notes", "env", json!({"MODE": "new"}));
+    assert_ne!(client.echo("notes__add").pid, old);
+    assert!(!notes.folder.is_running(old));
+}

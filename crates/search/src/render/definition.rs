@@ -38,7 +38,7 @@ pub fn definition(entry: &Entry) -> String {
 fn without_hidden_text(value: Raw<'_>, is_prose: bool) -> String {
     if let Some(members) = value.as_object() {
         let add = |writer: ObjectWriter, (key, value): (&str, Raw<'_>)| match key {
-            "const" | "enum" | "default" if !value.is_object() => writer.raw(key, value),
+            "const" | "enum" if !value.is_object() => writer.raw(key, value),
             "name" | "pattern" | "required" | "$ref" => {
                 writer.raw(key, without_hidden_text(value, false))
             }

@@ -58,14 +58,19 @@ impl Facts {
                     self.add(format!("{path}.{key}"), &key, value, secrets)
                 });
             }
-            Value::Array(items) if SETS.contains(&key) => {
-                sorted(items.iter().map(Value::to_string))
-            }
+            Value::Array(items) if SETS.contains(&key) => sorted(items.into_iter().map(|item| {
+                let mut facts = Self::default();
+                facts.add(String::new(), "", item, secrets);
+                let leaves = facts.0.iter().map(|(path, text)| format!("{path} {text}"));
+                format!("({})", leaves.collect::<Vec<_>>().join("; ").trim())
+            })),
             // Some servers build a default from a set, in another order each time.
             Value::String(text) if key == "default" => {
-                sorted(text.split(',').map(|part| part.trim().to_owned()))
+                sorted(secrets.redact(&text).split(',').map(|part| part.trim().to_owned()))
             }
-            Value::String(text) => text.split_whitespace().collect::<Vec<_>>().join(" "),
+            Value::String(text) => {
+                secrets.redact(&text).split_whitespace().collect::<Vec<_>>().join(" ")
+            }
             other => other.to_string(),
         };
         if !text.is_empty() {

@@ -40,19 +40,27 @@ impl Trust {
         tool.claims_read_only() && (self.is_unknown || self.not_read_only.contains(tool.name()))
     }
 
-    /// Keeps in memory what a file that could not be written would have held.
-    pub(crate) fn remember(&mut self, before: &Self, server: &Server, is_stored: bool) {
-        if !is_stored {
-            let writers = server.tools.iter().filter(|tool| !tool.claims_read_only());
-            self.not_read_only.extend(
-                before.not_read_only.iter().cloned().chain(writers.map(|tool| tool.name().into())),
-            );
-        }
+    pub(crate) fn note_writers(&mut self, server: &Server) {
+        self.not_read_only.extend(writers(server).map(String::from));
+        // Marks that a write has failed, even for a server with no such tool.
+        self.version = VERSION;
+    }
+
+    pub(crate) fn lacks_a_writer_of(&self, server: &Server) -> bool {
+        writers(server).any(|tool| !self.not_read_only.contains(tool))
+    }
+
+    pub(crate) fn allow_always(&mut self, tenant: &str, tool: &str) {
+        self.always.entry(tenant.into()).or_default().insert(tool.into());
     }
 
     pub(crate) fn always_allows(&self, tenant: &str, tool: &str) -> bool {
         self.always.get(tenant).is_some_and(|tools| tools.contains(tool))
     }
+}
+
+fn writers(server: &Server) -> impl Iterator<Item = &str> {
+    server.tools.iter().filter(|tool| !tool.claims_read_only()).map(|tool| tool.name())
 }
 
 type Pinned = BTreeMap<String, Facts>;
@@ -75,8 +83,17 @@ impl Pins {
         self.path.exists()
     }
 
-    pub(crate) fn trust(&self) -> Trust {
-        self.read(false).map_or(Trust { is_unknown: true, ..Trust::default() }, |(trust, _)| trust)
+    /// What is stored, and what this process has failed to store.
+    pub(crate) fn trust_with(&self, unsaved: &Trust) -> Trust {
+        // The failure may have been damage past the first line.
+        let stored = self.read(*unsaved != Trust::default());
+        let mut trust =
+            stored.map_or(Trust { is_unknown: true, ..Trust::default() }, |(trust, _)| trust);
+        trust.not_read_only.extend(unsaved.not_read_only.iter().cloned());
+        for (tenant, tools) in &unsaved.always {
+            tools.iter().for_each(|tool| trust.allow_always(tenant, tool));
+        }
+        trust
     }
 
     fn read(&self, with_tools: bool) -> io::Result<(Trust, Pinned)> {
@@ -165,9 +182,7 @@ impl Pins {
     }
 
     pub(crate) fn allow_always(&self, tenant: &str, tool: &str) -> io::Result<()> {
-        self.edit(false, |trust, _| {
-            trust.always.entry(tenant.into()).or_default().insert(tool.into());
-        })
+        self.edit(false, |trust, _| trust.allow_always(tenant, tool))
     }
 
     /// Takes back every "always".

@@ -23,7 +23,7 @@ impl Supervisor {
         upstream.state().is_list_outdated = false;
         let tools = list_tools(&started.connection, &started.greeting, &upstream.config, limits);
         let server = Arc::new(self.while_alive(tools).await?);
-        upstream.pin_new_tools(server.clone()).await;
+        upstream.pin_new_tools(&server).await;
         let others =
             upstream.state().listing.as_ref().map(|old| old.others.clone()).unwrap_or_default();
         let listing = Listing {

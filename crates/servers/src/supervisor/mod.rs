@@ -10,6 +10,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use tokio::time::{Instant, sleep, sleep_until, timeout};
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use toolscout_mcp::{Connection, Era, Greeting, Pending};
 
@@ -26,9 +27,14 @@ const FIRST_CRASH_WAIT: Duration = Duration::from_millis(50);
 const MAX_CRASH_WAIT: Duration = Duration::from_secs(1);
 const STEADY_TIME: Duration = Duration::from_secs(10);
 
+/// Two instances of a server may want the same port or lock.
+const HANDOVER_TIME: Duration = Duration::from_secs(3);
+
 const OTHER_LISTS_GRACE: Duration = Duration::from_millis(100);
 
-pub(crate) async fn supervise(upstream: Arc<Upstream>) {
+/// `predecessor` tells when the server's instance under the last config has gone.
+pub(crate) async fn supervise(upstream: Arc<Upstream>, predecessor: Option<CancellationToken>) {
+    let _gone = upstream.gone.clone().drop_guard();
     let own = upstream.clone();
     let mut supervisor = Supervisor {
         upstream,
@@ -51,7 +57,7 @@ pub(crate) async fn supervise(upstream: Arc<Upstream>) {
         biased;
         () = own.shared.stopping.cancelled() => "toolscout is stopping",
         () = retirement => "its config has changed",
-        () = supervisor.run() => "it has stopped",
+        () = supervisor.run(predecessor) => "it has stopped",
     };
     supervisor.stop(reason).await;
     if own.retired.is_cancelled() {
@@ -82,11 +88,10 @@ struct Started {
 }
 
 impl Supervisor {
-    async fn run(&mut self) {
-        // A list that another config's process has cached is seen here for the first time.
-        let cached = self.upstream.status().listed.filter(|_| !self.upstream.pins.exists());
-        if let Some((server, _)) = cached {
-            self.upstream.pin_new_tools(server).await;
+    async fn run(&mut self, predecessor: Option<CancellationToken>) {
+        self.upstream.pin_cached_tools().await;
+        if let Some(predecessor) = predecessor {
+            timeout(HANDOVER_TIME, predecessor.cancelled()).await.ok();
         }
         loop {
             let turn = self.next_turn().await;

@@ -68,6 +68,7 @@ impl Supervisor {
             // Another process may have done the work, or failed at it, in the meantime.
             if let Some(listing) = cache.load(&self.upstream.config) {
                 self.publish(listing);
+                self.upstream.pin_cached_tools().await;
             }
             if self.fresh_for().is_some_and(|time| !time.is_zero()) {
                 continue;
