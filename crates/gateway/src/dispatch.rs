@@ -10,7 +10,7 @@ use toolscout_mcp::{Era, Message, Outbox, RpcError, era, message};
 use crate::Gateway;
 use crate::client::Client;
 use crate::exchange::{Exchange, Reply};
-use crate::held::{Held, subject};
+use crate::held::Held;
 
 pub(crate) struct Running {
     number: u64,
@@ -100,12 +100,8 @@ impl Gateway {
             }
             Message::Notification { .. } => {}
             Message::Response { id, outcome } => {
-                let question = id
-                    .text()
-                    .trim_matches('"')
-                    .parse()
-                    .ok()
-                    .and_then(|id| client.state().questions.remove(&id));
+                let question =
+                    message::own_id(id).and_then(|id| client.state().questions.remove(&id));
                 question.map(|answer| answer.send(outcome.map(|result| result.to_string())));
             }
         }
@@ -186,12 +182,13 @@ impl Gateway {
             }
             None => self.result(&exchange, &method, params).await,
             Some(questions) => {
-                let (gateway, subject, own) =
-                    (self.clone(), subject(&method, &params), exchange.clone());
+                let asked = Arc::new((method, text));
+                let (gateway, own, same) = (self.clone(), exchange.clone(), asked.clone());
                 let work = async move {
-                    gateway.result(&own, &method, Object::parse(&text).unwrap_or_default()).await
+                    let (method, text) = &*same;
+                    gateway.result(&own, method, Object::parse(text).unwrap_or_default()).await
                 };
-                self.next_round(Held::new(subject, exchange, questions, Box::pin(work))).await
+                self.next_round(Held::new(asked, exchange, questions, Box::pin(work))).await
             }
         }
     }

@@ -22,8 +22,8 @@ const HOLD_TIME: Duration = Duration::from_secs(10 * 60);
 const MAX_HELD: usize = 1000;
 
 pub(crate) struct Held {
-    /// The method, name and arguments. A retry must have the same.
-    subject: String,
+    /// The method and params that began it. A retry must have the same subject.
+    request: Arc<(String, String)>,
     exchange: Arc<Exchange>,
     work: BoxFuture<'static, Result<String, RpcError>>,
     questions: UnboundedReceiver<Question>,
@@ -33,7 +33,7 @@ pub(crate) struct Held {
 
 pub(crate) type HeldCalls = HashMap<String, (Held, AbortOnDropHandle<()>)>;
 
-pub(crate) fn subject(method: &str, params: &Object<'_>) -> String {
+fn subject(method: &str, params: &Object<'_>) -> String {
     let name = toolscout_mcp::headers::name_of(method, params).unwrap_or_default();
     format!(
         "{method} {name} {}",
@@ -45,12 +45,12 @@ pub(crate) fn subject(method: &str, params: &Object<'_>) -> String {
 
 impl Held {
     pub fn new(
-        subject: String,
+        request: Arc<(String, String)>,
         exchange: Arc<Exchange>,
         questions: UnboundedReceiver<Question>,
         work: BoxFuture<'static, Result<String, RpcError>>,
     ) -> Self {
-        Self { subject, exchange, work, questions, open: BTreeMap::new(), asked: 0 }
+        Self { request, exchange, work, questions, open: BTreeMap::new(), asked: 0 }
     }
 }
 
@@ -68,8 +68,11 @@ impl Gateway {
     ) -> Option<Result<Held, RpcError>> {
         let state = params.str("requestState").filter(|state| state.starts_with(STATE_PREFIX))?;
         let mut all = self.held();
-        let is_its_call =
-            all.get(&*state).is_some_and(|(held, _)| held.subject == subject(method, params));
+        let is_its_call = all.get(&*state).is_some_and(|(held, _)| {
+            let (first_method, first) = &*held.request;
+            subject(first_method, &Object::parse(first).unwrap_or_default())
+                == subject(method, params)
+        });
         let Some((mut held, _)) = is_its_call.then(|| all.remove(&*state)).flatten() else {
             let why = "this requestState has expired, has been used, or belongs to another request or gateway";
             return Some(Err(RpcError::invalid_params(why)));

@@ -51,6 +51,11 @@ pub fn is_id(id: Raw<'_>) -> bool {
     id.is_string() || id.is_number()
 }
 
+/// The id of a request of ours. Some peers hand a number back as a string.
+pub fn own_id(id: Raw<'_>) -> Option<u64> {
+    id.text().trim_matches('"').parse().ok()
+}
+
 fn envelope() -> ObjectWriter {
     ObjectWriter::new().raw("jsonrpc", r#""2.0""#)
 }

@@ -7,6 +7,7 @@ use toolscout_json::{Object, Outline, Raw};
 
 use super::connection::CANCELLING_TIME;
 use super::{Caller, Connection, Purpose, RequestError};
+use crate::message::own_id;
 use crate::{Message, RpcError, era, message};
 
 /// No client could answer more than this many at once.
@@ -140,9 +141,4 @@ impl Connection {
         self.questions.subscribe().wait_for(|open| open.is_empty()).await.ok();
         were_open
     }
-}
-
-/// Some servers hand a number back as a string.
-fn own_id(id: Raw<'_>) -> Option<u64> {
-    id.text().trim_matches('"').parse().ok()
 }
