@@ -7,6 +7,7 @@ mod output;
 mod progress;
 mod signals;
 mod sources;
+mod style;
 mod terminal;
 mod tokens;
 
@@ -19,7 +20,11 @@ use crate::commands::Command;
 
 /// Tool search for AI agents: keeps MCP tool definitions out of the context until they are needed.
 #[derive(Parser)]
-#[command(name = "toolscout", version, max_term_width = 100)]
+#[command(name = "toolscout", version, max_term_width = 100, styles = style::HELP)]
+#[command(after_help = "Examples:
+  toolscout cost -c .mcp.json
+  toolscout search -c .mcp.json create an issue
+  toolscout serve -c .mcp.json")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -41,7 +46,7 @@ fn main() -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            output::complain(&format!("error: {error:#}"));
+            output::complain(style::paint(style::BAD, "error:") + format!(" {error:#}"));
             ExitCode::FAILURE
         }
     }

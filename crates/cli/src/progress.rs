@@ -1,12 +1,16 @@
 //! Progress on standard error, where that is a terminal.
 
+use std::time::Duration;
+
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use toolscout_engine::{Engine, Pace, Readiness};
+use toolscout_search::tidy;
 
 use crate::output::complain;
 
 /// Below this many texts, encoding is over before a line about it could be read.
 const MANY_TEXTS: usize = 1000;
+const REDRAW: Duration = Duration::from_millis(150);
 
 /// One bar, which starts again for each step of the work. A log gets a line for each step.
 pub struct Progress(ProgressBar);
@@ -32,7 +36,7 @@ impl Progress {
             self.0.set_message(step);
             self.0.reset();
             if self.0.is_hidden() {
-                complain(&format!("{step}…"));
+                complain(format!("{step}…"));
             }
         }
         self.0.set_length(of);
@@ -40,10 +44,34 @@ impl Progress {
     }
 }
 
+/// Waits until every server has given a list or failed. A terminal is shown who is still missing.
+pub async fn wait_for_lists(engine: &Engine) {
+    let servers = engine.pool().servers();
+    let bar = ProgressBar::new(servers.len() as u64).with_finish(ProgressFinish::AndClear);
+    let template = "{spinner} Listing tools, {pos} of {len} servers done: {wide_msg}";
+    bar.set_style(ProgressStyle::with_template(template).unwrap_or_else(|_| bar.style()));
+    let follow = async {
+        loop {
+            tokio::time::sleep(REDRAW).await;
+            let missing = servers.iter().filter(|server| {
+                let status = server.status();
+                status.listed.is_none() && status.error.is_none()
+            });
+            let names: Vec<_> = missing.map(|server| server.config().name.as_str()).collect();
+            bar.set_position((servers.len() - names.len()) as u64);
+            bar.set_message(format!("waiting for {}", tidy::one_line(&names.join(", "))));
+        }
+    };
+    tokio::select! {
+        () = engine.settle() => {}
+        () = follow, if !bar.is_hidden() => {}
+    }
+}
+
 /// Waits for every server's list and for the encoder, so that results are repeatable. Returns why
 /// the chosen model cannot be used, if it cannot.
 pub async fn get_ready(engine: &Engine) -> Option<String> {
-    engine.settle().await;
+    wait_for_lists(engine).await;
     let (mut readiness, progress) =
         (engine.readiness(&engine.snapshot(), Pace::Full), Progress::new());
     let settled = readiness.wait_for(|readiness| {

@@ -26,7 +26,7 @@ const SEARCH_SCHEMA: &str = r#"{"type":"object","properties":{"query":{"type":"s
 const CALL_SCHEMA: &str = r#"{"type":"object","properties":{"name":{"type":"string"},"arguments":{"type":"object","additionalProperties":true}},"required":["name"]}"#;
 
 /// The descriptions of the three tools, then the instructions. Clients show least of the last.
-pub(crate) struct FixedTexts([String; 4]);
+pub struct FixedTexts([String; 4]);
 
 impl FixedTexts {
     pub fn new(catalog: &Catalog, budget: usize) -> Self {

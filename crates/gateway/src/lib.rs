@@ -32,5 +32,6 @@ mod offers;
 mod session;
 mod tasks;
 
+pub use fixed_tools::FixedTexts;
 pub use gateway::Gateway;
 pub use http::{Access, serve_http};

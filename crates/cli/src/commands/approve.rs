@@ -43,7 +43,7 @@ impl Approve {
         let upstream = engine.upstream(name).with_context(|| format!("{name} is disabled"))?;
         if self.forget {
             upstream.pins().forget_answers()?;
-            print_text(&format!("The tools of {name} will be asked about again."))?;
+            print_text(format!("The tools of {name} will be asked about again."))?;
             return Ok(ExitCode::SUCCESS);
         }
         // A gateway in another folder has its own cached list, which may be newer than ours.
@@ -57,7 +57,7 @@ impl Approve {
                 if changes.is_empty()
                     && !server.tools.iter().any(|tool| upstream.trust().doubts(tool)) =>
             {
-                print_text(&format!("No tool of {name} has changed."))?;
+                print_text(format!("No tool of {name} has changed."))?;
                 return Ok(ExitCode::SUCCESS);
             }
             Ok(changes) => changes::describe(&changes),
@@ -69,7 +69,7 @@ impl Approve {
             return Ok(ExitCode::FAILURE);
         }
         upstream.pins().approve(&server)?;
-        print_text(&format!("Approved {name}."))?;
+        print_text(format!("Approved {name}."))?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -1,9 +1,10 @@
 use std::process::ExitCode;
 
-use toolscout_search::{Outage, catalog_file};
+use toolscout_search::catalog_file;
 
-use super::exit_code;
-use crate::output::{complain, print_json};
+use super::{exit_code, report_outages};
+use crate::output::print_json;
+use crate::progress::wait_for_lists;
 use crate::sources::ToolFlags;
 
 /// Print the servers' tools as a catalog file
@@ -20,13 +21,9 @@ pub struct Catalog {
 impl Catalog {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
         let outcome = self.tools.load()?.run(ExitCode::FAILURE, async |engine| {
-            engine.settle().await;
+            wait_for_lists(engine).await;
             print_json(&catalog_file::write(engine.snapshot().catalog()))?;
-            let outages = engine.outages();
-            if !outages.is_empty() {
-                complain(Outage::describe(&outages).trim_end());
-            }
-            Ok(exit_code(outages.is_empty()))
+            Ok(exit_code(!report_outages(engine)))
         });
         outcome.await
     }

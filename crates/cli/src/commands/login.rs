@@ -61,11 +61,11 @@ impl Login {
             anyhow!("cannot log in to {name}: {}", secrets.redact(&error.to_string()))
         };
         let mut attempt = login.begin().await.map_err(failed)?;
-        complain(&format!("To log in to {name}, open this address:\n\n{}\n", attempt.url()));
+        complain(format!("To log in to {name}, open this address:\n\n{}\n", attempt.url()));
         if !self.no_browser
             && let Err(error) = open_browser(attempt.url(), &Environment::of_process())
         {
-            complain(&format!("No browser was opened: {error:#}."));
+            complain(format!("No browser was opened: {error:#}."));
         }
         complain("Waiting. If the browser is on another machine, paste the address it ends up at.");
         let answer = tokio::select! {
@@ -81,8 +81,8 @@ impl Login {
             scopes if scopes.is_empty() => scopes,
             scopes => format!(", asking for: {scopes}"),
         };
-        print_text(&format!("Logged in to {name} through {}{scopes}", done.issuer))?;
-        print_text(&format!("The login is kept in {}", done.place))?;
+        print_text(format!("Logged in to {name} through {}{scopes}", done.issuer))?;
+        print_text(format!("The login is kept in {}", done.place))?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -19,7 +19,7 @@ impl Logout {
         let (login, secrets) = self.target.load()?;
         let name = &self.target.server;
         let outcome = login.log_out().await.with_context(|| format!("cannot log out of {name}"))?;
-        print_text(&match outcome {
+        print_text(match outcome {
             LoggedOut::Already => format!("You were not logged in to {name}."),
             LoggedOut::Deleted => format!("Logged out of {name}."),
             LoggedOut::Revoked => format!("Logged out of {name}, and revoked the login."),

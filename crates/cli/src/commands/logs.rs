@@ -28,9 +28,9 @@ impl Logs {
         if self.json {
             print_json(&serde_json::json!({"server": self.server, "lines": recent}).to_string())?;
         } else if recent.is_empty() {
-            complain(&format!("{} has written nothing yet.", self.server));
+            complain(format!("{} has written nothing yet.", self.server));
         } else {
-            print_text(&recent.join("\n"))?;
+            print_text(recent.join("\n"))?;
         }
         Ok(ExitCode::SUCCESS)
     }

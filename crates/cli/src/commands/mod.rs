@@ -1,16 +1,24 @@
 mod approve;
 mod call;
 mod catalog;
+mod completions;
+mod cost;
 mod eval;
 mod login;
 mod logout;
 mod logs;
+mod man;
 mod model;
 mod search;
 mod serve;
 mod status;
 
 use std::process::ExitCode;
+
+use toolscout_engine::Engine;
+use toolscout_search::Outage;
+
+use crate::output::complain;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -23,9 +31,12 @@ pub enum Command {
     Logs(logs::Logs),
     Approve(approve::Approve),
     Catalog(catalog::Catalog),
+    Cost(cost::Cost),
     Eval(eval::Eval),
     #[command(subcommand)]
     Model(model::Model),
+    Completions(completions::Completions),
+    Man(man::Man),
 }
 
 impl Command {
@@ -40,12 +51,24 @@ impl Command {
             Self::Logs(command) => command.run(),
             Self::Approve(command) => command.run().await,
             Self::Catalog(command) => command.run().await,
+            Self::Cost(command) => command.run().await,
             Self::Eval(command) => command.run().await,
             Self::Model(command) => command.run().await,
+            Self::Completions(command) => command.run(),
+            Self::Man(command) => command.run(),
         }
     }
 }
 
 fn exit_code(has_succeeded: bool) -> ExitCode {
     if has_succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// Names the servers whose tools a report lacks. Returns whether there are any.
+fn report_outages(engine: &Engine) -> bool {
+    let outages = engine.outages();
+    if !outages.is_empty() {
+        complain(Outage::describe(&outages).trim_end());
+    }
+    !outages.is_empty()
 }

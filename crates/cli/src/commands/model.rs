@@ -36,7 +36,7 @@ impl Model {
             () = stop_request()? => return Ok(ExitCode::FAILURE),
         };
         drop(bar);
-        print_text(&format!("The model {name} is ready."))?;
+        print_text(format!("The model {name} is ready."))?;
         Ok(ExitCode::SUCCESS)
     }
 }

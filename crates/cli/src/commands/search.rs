@@ -10,6 +10,7 @@ use toolscout_search::{Form, Hit, tidy};
 use crate::output::{print_json, print_text, table};
 use crate::progress::get_ready;
 use crate::sources::ToolFlags;
+use crate::style::Text;
 
 /// Show what the model would get for a query
 #[derive(clap::Args)]
@@ -111,9 +112,9 @@ impl Search {
         if self.json {
             print_json(&serde_json::to_string(&self.report(query, &found))?)?;
         } else if self.explain {
-            print_text(&self.explanation(&found))?;
+            print_text(self.explanation(&found))?;
         } else {
-            print_text(&found.answer().render())?;
+            print_text(found.answer().render())?;
         }
         Ok(())
     }
@@ -146,9 +147,9 @@ impl Search {
         }
     }
 
-    fn explanation(&self, found: &Found) -> String {
+    fn explanation(&self, found: &Found) -> Text {
         if found.results.form != Form::Ranked {
-            return found.answer().render();
+            return found.answer().render().into();
         }
         let row = |hit: &Hit| {
             let mut signals: Vec<_> =
@@ -165,16 +166,14 @@ impl Search {
             ]
         };
         let Explanation { ranking, read_as, unknown_share, .. } = Explanation::of(found);
-        format!(
-            "Read as: {}\nRanking: {ranking}\nMatch: {}; {:.0}% of the words are in no tool\n\n{}",
+        let lead = format!(
+            "Read as: {}\nRanking: {ranking}\nMatch: {}; {:.0}% of the words are in no tool\n\n",
             tidy::one_line(read_as),
             found.results.quality.as_str(),
             100.0 * unknown_share,
-            table(
-                ["TOOL", "SCORE", "POINTS"],
-                found.results.hits.iter().take(self.limit.get()).map(row)
-            ),
-        )
+        );
+        let rows = found.results.hits.iter().take(self.limit.get()).map(row);
+        Text::from(lead) + table(["TOOL", "SCORE", "POINTS"], rows)
     }
 }
 

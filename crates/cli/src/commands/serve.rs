@@ -61,7 +61,7 @@ impl Serve {
             .await
             .with_context(|| format!("cannot listen on {address}"))?;
         let stop = stop_request()?;
-        complain(&format!("Listening on http://{}/mcp", listener.local_addr()?));
+        complain(format!("Listening on http://{}/mcp", listener.local_addr()?));
         let outcome = sources.run_to_the_end(async |engine| {
             let serving = serve_http(engine.clone(), listener, access, stop);
             // A second signal does not wait for the requests in flight.
@@ -111,7 +111,7 @@ fn access(config: &Config) -> Result<Access> {
         }
         None if secrets.is_empty() => {
             let secret = toolscout_http::unguessable()?;
-            complain(&format!(
+            complain(format!(
                 "Token: {secret}\nClients send it as a bearer token. Set {TOKEN} to choose one that lasts."
             ));
             Access::Bearer(Token::new(&secret))

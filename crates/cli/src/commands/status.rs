@@ -11,7 +11,9 @@ use toolscout_servers::Change;
 
 use super::exit_code;
 use crate::output::{print_json, print_text, table};
+use crate::progress::wait_for_lists;
 use crate::sources::ConfigFlags;
+use crate::style::{BAD, DOUBTFUL, FAINT, GOOD, Text, paint};
 
 /// Show each server's state, tools, list age and last error
 ///
@@ -57,15 +59,16 @@ impl Status {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
         let outcome = self.config.load()?.run(ExitCode::FAILURE, async |engine| {
             retry_failed(engine).await;
+            wait_for_lists(engine).await;
             engine.settle_all_lists().await;
             let report = Report { servers: rows(engine), search: ranking(engine).await };
             if self.json {
                 print_json(&serde_json::to_string(&report)?)?;
             } else {
-                print_text(&describe(&report))?;
+                print_text(describe(&report))?;
                 for row in report.servers.iter().filter(|row| !row.changes.is_empty()) {
                     let command = engine.config().command_line("approve", &row.name);
-                    print_text(&format!(
+                    print_text(format!(
                         "\nTools of {} have changed:\n{}Accept that with `{command}`.",
                         tidy::one_line(&row.name),
                         crate::changes::describe(&row.changes)
@@ -142,25 +145,29 @@ async fn ranking(engine: &Engine) -> Ranking {
     Ranking { ranking: if reason.is_none() { "hybrid" } else { "lexical" }, model, reason }
 }
 
-fn describe(report: &Report) -> String {
+fn describe(report: &Report) -> Text {
     let rows = report.servers.iter().map(|row| {
         let listed = row.list_age_seconds.map_or("never".into(), |seconds| {
             let age = humantime::format_duration(Duration::from_secs(seconds)).to_string();
             format!("{} ago", age.split(' ').next().unwrap_or_default())
         });
+        let style = match row.state {
+            "ready" => GOOD,
+            "failed" => BAD,
+            "disabled" => FAINT,
+            _ => DOUBTFUL,
+        };
         [
-            tidy::one_line(&row.name),
-            row.state.into(),
-            row.tools.to_string(),
-            listed,
-            row.error.clone().unwrap_or_default(),
+            tidy::one_line(&row.name).into(),
+            paint(style, row.state),
+            row.tools.to_string().into(),
+            listed.into(),
+            row.error.clone().unwrap_or_default().into(),
         ]
     });
     let Ranking { ranking, model, reason } = &report.search;
     let detail =
         reason.clone().unwrap_or_else(|| format!("model {}", model.as_deref().unwrap_or_default()));
-    format!(
-        "{}\n\nSearch is {ranking}: {detail}",
-        table(["SERVER", "STATE", "TOOLS", "LISTED", "LAST ERROR"], rows)
-    )
+    table(["SERVER", "STATE", "TOOLS", "LISTED", "LAST ERROR"], rows)
+        + format!("\n\nSearch is {ranking}: {detail}")
 }

@@ -13,6 +13,7 @@ mod commands;
 mod concurrency;
 mod config;
 mod consent;
+mod cost;
 mod deferral;
 mod environment;
 mod eras;

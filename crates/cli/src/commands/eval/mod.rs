@@ -11,8 +11,9 @@ use toolscout_search::tidy;
 use self::metrics::{Metrics, Outcome};
 use self::queries::QueriesFile;
 use crate::output::{print_json, print_text, table};
-use crate::progress::get_ready;
+use crate::progress::{get_ready, wait_for_lists};
 use crate::sources::ToolFlags;
+use crate::style::Text;
 use crate::tokens::count_tokens;
 
 /// What a model asks for unless it says otherwise.
@@ -68,7 +69,7 @@ impl Eval {
             if self.json {
                 print_json(&serde_json::to_string(&report)?)?;
             } else {
-                print_text(&describe(&report))?;
+                print_text(describe(&report))?;
             }
             Ok(ExitCode::SUCCESS)
         });
@@ -77,7 +78,7 @@ impl Eval {
 }
 
 async fn evaluate(engine: &Engine, file: QueriesFile) -> anyhow::Result<Report> {
-    engine.settle().await;
+    wait_for_lists(engine).await;
     let snapshot = engine.snapshot();
     let catalog = snapshot.catalog();
     let labelled = file.label(catalog)?;
@@ -119,7 +120,7 @@ async fn evaluate(engine: &Engine, file: QueriesFile) -> anyhow::Result<Report> 
     })
 }
 
-fn describe(report: &Report) -> String {
+fn describe(report: &Report) -> Text {
     let metrics = &report.metrics;
     let percent = |share: Option<f64>| share.map(|share| format!("{:.1}%", 100.0 * share));
     let fraction = |share: Option<f64>| share.map(|share| format!("{share:.3}"));
@@ -136,14 +137,14 @@ fn describe(report: &Report) -> String {
         ("Tokens per answer (o200k)", metrics.tokens_per_answer.map(|mean| format!("{mean:.0}"))),
     ];
     let rows = rows.into_iter().filter_map(|(name, value)| Some([name.to_owned(), value?]));
-    let mut text = format!(
-        "{} queries over {} tools, {} ranking{}\n\n{}",
+    let lead = format!(
+        "{} queries over {} tools, {} ranking{}\n\n",
         metrics.queries,
         report.tools,
         report.ranking,
         report.reason.as_ref().map_or(String::new(), |why| format!(": {why}")),
-        table(["MEASURE", "VALUE"], rows)
     );
+    let mut text = Text::from(lead) + table(["MEASURE", "VALUE"], rows);
     if !report.misses.is_empty() {
         let rows = report.misses.iter().map(|miss| {
             let rank = miss.rank.map_or("-".into(), |rank| rank.to_string());
@@ -154,7 +155,7 @@ fn describe(report: &Report) -> String {
                 miss.got.join("\n"),
             ]
         });
-        text += &format!("\n\n{}", table(["WORST MISSES", "RANK", "WANTED", "GOT"], rows));
+        text = text + "\n\n" + table(["WORST MISSES", "RANK", "WANTED", "GOT"], rows);
     }
     text
 }
