@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use clap::Args;
 use toolscout_config::{Config, Environment, Error, Folders, ServerConfig, read_text};
 use toolscout_engine::Engine;
-use toolscout_search::{Deferral, Server, catalog_file};
+use toolscout_search::{Deferral, MalformedTool, Server, catalog_file};
 
 use crate::signals::stop_request;
 
@@ -35,7 +35,7 @@ pub struct ToolFlags {
 pub struct Sources {
     pub config: Config,
     pub folders: Folders,
-    catalog: Vec<Arc<Server>>,
+    pub catalog: Vec<Arc<Server>>,
     paths: Vec<PathBuf>,
     /// Reads the config again, for a command that follows edits.
     reload: Option<Box<dyn Fn() -> Result<Config, Error> + Send>>,
@@ -82,14 +82,18 @@ impl ConfigFlags {
         if catalog.iter().map(|server| server.tools.len()).sum::<usize>() > limit {
             bail!("the catalog has more than {limit} tools (limits.tools)");
         }
-        Ok(Sources { config, folders, catalog, paths, reload: None })
+        Ok(Sources { catalog, paths, ..Sources::new(config, folders) })
     }
 }
 
 impl ToolFlags {
     pub fn load(&self) -> Result<Sources> {
+        self.load_noting(|server, tool| tracing::warn!("{server}: {tool}"))
+    }
+
+    /// Hands each malformed tool of the catalog file to `skipped`, with its server's name.
+    pub fn load_noting(&self, skipped: impl FnMut(&str, MalformedTool)) -> Result<Sources> {
         let catalog = self.catalog.as_ref().map(|path| {
-            let skipped = |server: &str, tool| tracing::warn!("{server}: {tool}");
             catalog_file::read(&read_text(path)?, skipped)
                 .with_context(|| path.display().to_string())
         });
@@ -98,6 +102,20 @@ impl ToolFlags {
 }
 
 impl Sources {
+    pub fn new(config: Config, folders: Folders) -> Self {
+        Self { config, folders, catalog: Vec::new(), paths: Vec::new(), reload: None }
+    }
+
+    /// Keeps the other servers from starting. They stay in the config, which keeps their variables
+    /// from these. No names means all.
+    pub fn narrow_to(&mut self, names: &[String]) -> Result<()> {
+        names.iter().try_for_each(|name| self.server(name).map(drop))?;
+        for server in self.config.servers.iter_mut().filter(|_| !names.is_empty()) {
+            server.disabled |= !names.contains(&server.name);
+        }
+        Ok(())
+    }
+
     pub fn server(&self, name: &str) -> Result<&ServerConfig> {
         self.config.servers.iter().find(|server| server.name == name).with_context(|| {
             let names: Vec<_> =

@@ -44,4 +44,4 @@ pub use render::{
     SEARCH_TOOLS, definition, estimate_tokens, overview, signature, unresolved,
 };
 pub use results::{Form, Hit, Match, Results};
-pub use text::tidy;
+pub use text::{terms, tidy};

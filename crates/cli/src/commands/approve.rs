@@ -24,13 +24,7 @@ pub struct Approve {
 impl Approve {
     pub async fn run(self) -> Result<ExitCode> {
         let mut sources = self.config.load()?;
-        sources.server(&self.server)?;
-        // The others stay in the config, which keeps their variables from this one.
-        sources
-            .config
-            .servers
-            .iter_mut()
-            .for_each(|server| server.disabled |= server.name != self.server);
+        sources.narrow_to(std::slice::from_ref(&self.server))?;
         if !self.forget {
             terminal::require()
                 .map_err(|why| anyhow!("approve is for a person to run, and {why}"))?;

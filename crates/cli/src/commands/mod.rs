@@ -4,6 +4,7 @@ mod catalog;
 mod completions;
 mod cost;
 mod eval;
+mod lint;
 mod login;
 mod logout;
 mod logs;
@@ -32,6 +33,7 @@ pub enum Command {
     Approve(approve::Approve),
     Catalog(catalog::Catalog),
     Cost(cost::Cost),
+    Lint(lint::Lint),
     Eval(eval::Eval),
     #[command(subcommand)]
     Model(model::Model),
@@ -52,6 +54,7 @@ impl Command {
             Self::Approve(command) => command.run().await,
             Self::Catalog(command) => command.run().await,
             Self::Cost(command) => command.run().await,
+            Self::Lint(command) => command.run().await,
             Self::Eval(command) => command.run().await,
             Self::Model(command) => command.run().await,
             Self::Completions(command) => command.run(),

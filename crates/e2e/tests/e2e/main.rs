@@ -21,6 +21,7 @@ mod eval;
 mod fault_table;
 mod http;
 mod lifecycle;
+mod lint;
 mod lists;
 mod meaning;
 mod names;
