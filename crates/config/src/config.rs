@@ -3,10 +3,10 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use crate::document::{Document, Node, closest};
-use crate::{Environment, Error, ServerConfig, Settings, Startup};
+use crate::filter::ToolFilter;
+use crate::format::{Origin, SERVERS, SETTINGS, Section};
+use crate::{Environment, Error, ServerConfig, Settings, Startup, read_text};
 
-const SERVERS: &str = "mcpServers";
-const SETTINGS: &str = "toolscout";
 const TOOL_SEARCH: &str = "TOOLSCOUT_TOOL_SEARCH";
 
 /// Everything that the config files and the environment say.
@@ -19,20 +19,6 @@ pub struct Config {
     /// The files that `--config` named, for a command that the user is told to run.
     pub named_files: Vec<PathBuf>,
     pub has_empty_file: bool,
-}
-
-/// A text file in UTF-8, or in the encoding that its byte order mark names.
-pub fn read_text(path: &Path) -> Result<String, Error> {
-    let bytes =
-        std::fs::read(path).map_err(|reason| Error::Read { path: path.to_owned(), reason })?;
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) => Ok(text.into_owned()),
-        // A guessed character could end up in a path or a key.
-        (text, _, true) => {
-            let before = text.split('\u{fffd}').next().unwrap_or_default();
-            Err(Error::at(path, before, "this is not UTF-8".into(), "save the file as UTF-8"))
-        }
-    }
 }
 
 impl Config {
@@ -53,7 +39,7 @@ impl Config {
         };
         for (path, text) in files {
             match Document::parse(path, text)?.root() {
-                Some(root) => config.read(root)?,
+                Some(root) => config.read(root, path)?,
                 None => config.has_empty_file = true,
             }
         }
@@ -65,39 +51,46 @@ impl Config {
         Ok(config)
     }
 
-    fn read(&mut self, root: Node<'_>) -> Result<(), Error> {
-        let members = root.members()?;
-        for member in &members {
+    fn read(&mut self, root: Node<'_>, path: &Path) -> Result<(), Error> {
+        let origin = Origin::of(root, path, &self.environment)?;
+        let sections = Section::find(root, &origin)?;
+        let is_near_ours = |key: &str| closest(key, &[SERVERS, SETTINGS]).is_some();
+        for member in root.members_where(is_near_ours)? {
             match member.key {
-                SERVERS => self.read_servers(*member)?,
-                SETTINGS => self.settings.read(*member, &self.environment)?,
+                SETTINGS => self.settings.read(member, &self.environment)?,
+                key if key == SERVERS || sections.iter().any(|it| it.place == [key]) => {}
                 // Ignoring a misspelt key would drop every rule under it.
-                other if closest(other, &[SERVERS, SETTINGS]).is_some() => {
-                    return Err(member.unknown(&[SERVERS, SETTINGS]));
-                }
-                _ => {}
+                _ => return Err(member.unknown(&[SERVERS, SETTINGS])),
             }
         }
-        if !members.is_empty()
-            && !members.iter().any(|member| [SERVERS, SETTINGS].contains(&member.key))
-        {
+        if sections.is_empty() && !root.has(SETTINGS) && !root.members()?.is_empty() {
             let fix = r#"put the servers in {"mcpServers": { ... }}"#;
             return Err(root.error(format!("there is no {SERVERS:?} here"), fix));
         }
-        Ok(())
+        sections.iter().try_for_each(|section| self.read_servers(root, section, &origin))
     }
 
-    fn read_servers(&mut self, node: Node<'_>) -> Result<(), Error> {
+    fn read_servers(
+        &mut self,
+        root: Node<'_>,
+        section: &Section<'_>,
+        origin: &Origin,
+    ) -> Result<(), Error> {
         let earlier: HashMap<_, _> =
             self.servers.iter().enumerate().map(|(at, s)| (s.name.clone(), at)).collect();
-        for entry in node.members()? {
-            if entry.key == SETTINGS
-                && entry.members()?.iter().any(|member| member.key == "permissions")
-            {
+        for entry in section.node.members()? {
+            if entry.key == SETTINGS && entry.has("permissions") {
                 let fix = format!("move it out of {SERVERS:?}, to the top level");
                 return Err(entry.error("these settings stand among the servers", &fix));
             }
-            let server = ServerConfig::read(entry, &self.environment)?;
+            let server = ServerConfig::read(entry, section, origin, &self.environment)?;
+            let filters = &mut self.settings.permissions.filters;
+            match ToolFilter::read(root, entry, section.format)? {
+                Some(filter) => filters.insert(server.name.clone(), filter),
+                None => filters.remove(&server.name),
+            };
+            let start_timeout = server.start_timeout.unwrap_or_default();
+            self.startup.start_timeout = self.startup.start_timeout.max(start_timeout);
             match earlier.get(entry.key) {
                 Some(&at) => self.servers[at] = server,
                 None => self.servers.push(server),

@@ -4,59 +4,26 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use jsonc_parser::ast::Value;
-use jsonc_parser::common::Ranged;
-use jsonc_parser::{CollectOptions, ParseOptions};
-
 use crate::Error;
+use crate::tree::{Tree, Value};
 
 pub(crate) struct Document<'a> {
     path: &'a Path,
     /// The same by whatever way the file was named.
     real_path: PathBuf,
     text: &'a str,
-    root: Option<Value<'a>>,
+    root: Option<Tree>,
 }
 
 impl<'a> Document<'a> {
-    /// JSON as editors allow it: with comments and trailing commas.
     pub fn parse(path: &'a Path, text: &'a str) -> Result<Self, Error> {
-        // Two strings with no comma between them could be one argument or two.
-        let options = ParseOptions {
-            allow_missing_commas: false,
-            allow_loose_object_property_names: false,
-            allow_extended_string_escapes: false,
-            ..ParseOptions::default()
-        };
-        let mut document =
-            Self { path, real_path: path.canonicalize().unwrap_or(path.into()), text, root: None };
-        match jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &options) {
-            Ok(parsed) => document.root = parsed.value,
-            Err(error) => {
-                let problem = error.kind().to_string().to_lowercase();
-                let fix = match &problem {
-                    _ if problem.contains("escape") => r"write each \ in a path as \\",
-                    _ if problem.contains("comma") => "put a comma between the two values",
-                    _ => "check the quotes (straight ones), commas and brackets up to here",
-                };
-                return Err(document.error(
-                    error.range().start,
-                    format!("invalid JSON: {problem}"),
-                    fix,
-                ));
-            }
-        }
-        Ok(document)
+        let real_path = path.canonicalize().unwrap_or(path.into());
+        Ok(Self { path, real_path, text, root: Tree::parse(path, text)? })
     }
 
     /// `None` for a file with nothing in it.
     pub fn root(&self) -> Option<Node<'_>> {
-        let value = self.root.as_ref()?;
-        Some(Node { document: self, key: "the config", start: value.start(), value })
-    }
-
-    fn error(&self, at: usize, problem: String, fix: &str) -> Error {
-        Error::at(self.path, &self.text[..self.text.floor_char_boundary(at)], problem, fix)
+        Some(Node { document: self, key: "the config", tree: self.root.as_ref()? })
     }
 }
 
@@ -64,13 +31,13 @@ impl<'a> Document<'a> {
 pub(crate) struct Node<'a> {
     document: &'a Document<'a>,
     pub key: &'a str,
-    start: usize,
-    value: &'a Value<'a>,
+    tree: &'a Tree,
 }
 
 impl<'a> Node<'a> {
     pub fn error(&self, problem: impl Into<String>, fix: &str) -> Error {
-        self.document.error(self.start, problem.into(), fix)
+        let Document { path, text, .. } = self.document;
+        Error::within(path, text, self.tree.start, problem.into(), fix)
     }
 
     pub fn file(&self) -> &Path {
@@ -84,25 +51,49 @@ impl<'a> Node<'a> {
         )
     }
 
+    pub fn is_object(&self) -> bool {
+        matches!(self.tree.value, Value::Object(_))
+    }
+
     /// The members of an object, less those that are `null`.
     pub fn members(&self) -> Result<Vec<Node<'a>>, Error> {
-        let object =
-            self.value.as_object().ok_or_else(|| self.wrong_type("an object", "{ ... }"))?;
+        self.members_where(|_| true)
+    }
+
+    /// The same for some keys alone. The others are a client's business, and may be repeated.
+    pub fn members_where(&self, matters: impl Fn(&str) -> bool) -> Result<Vec<Node<'a>>, Error> {
+        let Value::Object(object) = &self.tree.value else {
+            return Err(self.wrong_type("an object", "{ ... }"));
+        };
         let mut seen = HashSet::new();
         let mut members = Vec::new();
-        for property in &object.properties {
-            let (key, start, value) = (property.name.as_str(), property.start(), &property.value);
-            let member = Node { key, start, value, ..*self };
+        for (key, tree) in object.iter().filter(|(key, _)| matters(key)) {
+            let member = Node { key, tree, ..*self };
             if !seen.insert(key) {
                 return Err(
                     member.error(format!("{key:?} is given twice"), "merge the two into one")
                 );
             }
-            if value.as_null_keyword().is_none() {
+            if !matches!(tree.value, Value::Null) {
                 members.push(member);
             }
         }
         Ok(members)
+    }
+
+    /// What lies behind `keys`, if they lead through objects.
+    pub fn at(&self, keys: &[&str]) -> Result<Option<Node<'a>>, Error> {
+        match keys.split_first() {
+            None => Ok(Some(*self)),
+            Some(_) if !self.is_object() => Ok(None),
+            Some((first, rest)) => {
+                self.members_where(|key| key == *first)?.pop().map_or(Ok(None), |it| it.at(rest))
+            }
+        }
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        !matches!(self.at(&[key]), Ok(None))
     }
 
     /// The error for a key that is none of `known`.
@@ -115,28 +106,29 @@ impl<'a> Node<'a> {
     }
 
     pub fn string(&self) -> Result<&'a str, Error> {
-        let string =
-            self.value.as_string_lit().ok_or_else(|| self.wrong_type("a string", r#""text""#))?;
-        Ok(&string.value)
+        match &self.tree.value {
+            Value::Text(text) => Ok(text),
+            _ => Err(self.wrong_type("a string", r#""text""#)),
+        }
     }
 
     /// A string, or a number or boolean as it was written: people leave ports and flags unquoted.
     pub fn scalar(&self) -> Result<&'a str, Error> {
-        match self.value {
-            Value::NumberLit(number) => Ok(number.value),
-            Value::BooleanLit(flag) => Ok(if flag.value { "true" } else { "false" }),
+        match &self.tree.value {
+            Value::Word(word) => Ok(word),
             _ => self.string(),
         }
     }
 
     pub fn items(&self) -> Result<Vec<Node<'a>>, Error> {
-        let array =
-            self.value.as_array().ok_or_else(|| self.wrong_type("a list", r#"["a", "b"]"#))?;
-        Ok(array
-            .elements
-            .iter()
-            .map(|value| Node { start: value.start(), value, ..*self })
-            .collect())
+        match &self.tree.value {
+            Value::List(items) => Ok(items.iter().map(|tree| Node { tree, ..*self }).collect()),
+            _ => Err(self.wrong_type("a list", r#"["a", "b"]"#)),
+        }
+    }
+
+    pub fn strings(&self) -> Result<Vec<&'a str>, Error> {
+        self.items()?.iter().map(Node::string).collect()
     }
 
     pub fn bool(&self) -> Result<bool, Error> {
@@ -157,6 +149,12 @@ impl<'a> Node<'a> {
             .ok_or_else(|| {
                 self.wrong_type("a time in milliseconds, or with a unit", r#"90000 or "10m""#)
             })
+    }
+
+    pub fn seconds(&self) -> Result<Duration, Error> {
+        self.parsed()
+            .and_then(|seconds: f64| Duration::try_from_secs_f64(seconds.min(u32::MAX.into())).ok())
+            .ok_or_else(|| self.wrong_type("a number of seconds", "60"))
     }
 
     fn parsed<T: std::str::FromStr>(&self) -> Option<T> {

@@ -1,5 +1,9 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
+use std::path::Path;
+
+use crate::format::{Format, Origin};
+use crate::variables::Expander;
 
 /// A set of environment variables. It has no `Debug`, since it holds the user's keys.
 #[derive(Clone, Default)]
@@ -27,36 +31,15 @@ impl Environment {
 
     /// Replaces each `${NAME}` and `${NAME:-default}`. One with no value stays as it is.
     pub(crate) fn expand(&self, text: &str, mentions: &mut Vec<Mention>) -> String {
-        let mut expanded = String::new();
-        let mut rest = text;
-        while let Some((before, after)) = rest.split_once("${") {
-            expanded.push_str(before);
-            let Some((name, default, tail)) = reference(after) else {
-                expanded.push_str("${");
-                rest = after;
-                continue;
-            };
-            let value = match default {
-                Some(default) => Some(self.non_empty(name).unwrap_or(default)),
-                None => self.get(name),
-            };
-            expanded.push_str(value.unwrap_or(&rest[before.len()..rest.len() - tail.len()]));
-            mentions.push((name.to_owned(), value.map(str::to_owned)));
-            rest = tail;
-        }
-        expanded + rest
+        let origin = Origin::default();
+        let mut expander = Expander::new(self, Format::Standard, &origin);
+        let expanded = expander.expand(text);
+        mentions.append(&mut expander.mentions);
+        expanded
     }
-}
 
-/// Splits what follows `${` into a name, a default and the text after `}`.
-fn reference(text: &str) -> Option<(&str, Option<&str>, &str)> {
-    let (name, rest) = text.split_at(text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_')?);
-    if !name.starts_with(|c: char| !c.is_ascii_digit()) {
-        return None;
-    }
-    match rest.strip_prefix(":-") {
-        Some(rest) => rest.split_once('}').map(|(default, tail)| (name, Some(default), tail)),
-        None => Some((name, None, rest.strip_prefix('}')?)),
+    pub fn home(&self) -> Option<&Path> {
+        self.non_empty(if cfg!(windows) { "USERPROFILE" } else { "HOME" }).map(Path::new)
     }
 }
 

@@ -37,3 +37,13 @@ impl Folders {
         })
     }
 }
+
+/// The top of the git work tree that `path` lies in.
+pub fn repository_of(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|folder| folder.join(".git").exists())
+}
+
+/// The project that work in `folder` belongs to: its repository, or else itself.
+pub fn project_of(folder: &Path) -> &Path {
+    repository_of(folder).unwrap_or(folder)
+}

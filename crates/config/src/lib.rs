@@ -2,7 +2,8 @@
 //!
 //! [`Config::load`] reads `.mcp.json`-style files into [`ServerConfig`]s, with their variables
 //! expanded, and [`Settings`], which hold the [`Permissions`]. The process [`Environment`] is passed
-//! in, and [`Folders`] says where toolscout keeps its own files.
+//! in, and [`Folders`] says where toolscout keeps its own files. Each client's own format is read
+//! too, and a [`ConfigFile`] edits any of them without disturbing the rest of the file.
 //!
 //! ```
 //! use toolscout_config::{Config, Environment, Transport};
@@ -14,26 +15,36 @@
 //! ```
 
 mod config;
+mod definition;
 mod document;
+mod edit;
+mod env_file;
 mod environment;
 mod error;
+mod filter;
 mod folders;
+mod format;
 mod http;
 mod permissions;
 mod secrets;
 mod server;
 mod settings;
 mod startup;
+mod text;
 mod transport;
+mod tree;
+mod variables;
 
-pub use config::{Config, read_text};
+pub use config::Config;
+pub use edit::ConfigFile;
 pub use environment::Environment;
 pub use error::Error;
-pub use folders::Folders;
+pub use folders::{Folders, project_of, repository_of};
 pub use http::{HttpSettings, MIN_TOKEN_BYTES};
 pub use permissions::{Permission, Permissions, ToolName};
 pub use secrets::Secrets;
 pub use server::ServerConfig;
 pub use settings::{DEFAULT_MODEL, Limits, Settings};
 pub use startup::Startup;
+pub use text::read_text;
 pub use transport::{Launch, OAuth, Remote, Transport};

@@ -1,8 +1,11 @@
+use std::collections::BTreeMap;
+
 use toolscout_search::names;
 use wildmatch::WildMatch;
 
 use crate::Error;
 use crate::document::Node;
+use crate::filter::ToolFilter;
 
 /// Strictest first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,10 +32,17 @@ pub struct Permissions {
     ask: Vec<Rule>,
     allow: Vec<Rule>,
     default: Permission,
+    /// By server. They only ever restrict.
+    pub(crate) filters: BTreeMap<String, ToolFilter>,
 }
 
 impl Permissions {
     pub fn of(&self, name: ToolName<'_>) -> Permission {
+        let filtered = self.filters.get(name.server).map(|filter| filter.of(name));
+        self.by_rules(name).min(filtered.unwrap_or_default())
+    }
+
+    fn by_rules(&self, name: ToolName<'_>) -> Permission {
         if self.deny.is_empty() && self.ask.is_empty() && self.allow.is_empty() {
             return self.default;
         }

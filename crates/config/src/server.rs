@@ -1,15 +1,16 @@
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::definition::Definition;
 use crate::document::Node;
-use crate::environment::{Mention, is_ambient};
-use crate::{Environment, Error, Launch, OAuth, Remote, Secrets, Transport};
+use crate::environment::is_ambient;
+use crate::format::{Format, Origin, Section};
+use crate::variables::Expander;
+use crate::{Environment, Error, Launch, Secrets, Transport};
 
 /// Claude Code ignores shorter ones too: some clients write `timeout` in seconds.
 const MIN_CALL_TIMEOUT: Duration = Duration::from_secs(1);
-
-const TRANSPORTS: &[&str] = &["stdio", "http", "streamable-http", "streamableHttp", "sse"];
 
 /// One entry of `mcpServers`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,6 +18,8 @@ pub struct ServerConfig {
     pub name: String,
     /// The config file that defines it.
     pub file: PathBuf,
+    /// The keys that lead to its entry in that file, its name last.
+    pub place: Vec<String>,
     /// How to reach it, or why it cannot be reached. That costs this server only.
     pub transport: Result<Transport, String>,
     /// Whether the names of its tools and prompts get its own in front.
@@ -27,108 +30,91 @@ pub struct ServerConfig {
     pub always_load: Option<bool>,
     pub idle_timeout: Option<Duration>,
     pub call_timeout: Option<Duration>,
+    /// What its client allows it to start. The longest of these holds for every server.
+    pub start_timeout: Option<Duration>,
     pub secrets: Secrets,
+    /// The variables that its definition reads.
+    pub reads: BTreeSet<String>,
+    /// Whether it names an editor's workspace, for which the current folder stands in.
+    pub has_guessed_workspace: bool,
     /// The variables that its definition reads or sets.
     pub(crate) mentioned: BTreeSet<String>,
 }
 
 impl ServerConfig {
-    pub(crate) fn read(node: Node<'_>, environment: &Environment) -> Result<Self, Error> {
+    pub(crate) fn read(
+        node: Node<'_>,
+        section: &Section<'_>,
+        origin: &Origin,
+        environment: &Environment,
+    ) -> Result<Self, Error> {
         if node.key.trim().is_empty() {
             return Err(node.error("a server has no name", "give it one"));
         }
+        let format = section.format;
         let mut server = Self {
             name: node.key.to_owned(),
             file: node.file().into(),
+            place: section.place.iter().chain([&node.key]).map(|&key| key.into()).collect(),
             transport: Err(String::new()),
             is_prefixed: true,
             is_shared: false,
-            disabled: false,
+            disabled: section.turns_off(node.key),
             always_load: None,
             idle_timeout: None,
             call_timeout: None,
+            start_timeout: None,
             secrets: Secrets::default(),
+            reads: BTreeSet::new(),
+            has_guessed_workspace: false,
             mentioned: BTreeSet::new(),
         };
-        let mut launch = Launch::default();
-        let (mut kind, mut remote) = (None, Remote::default());
-        let mut mentions = Vec::new();
-        let mut expand =
-            |node: Node<'_>| Ok::<_, Error>(environment.expand(node.scalar()?, &mut mentions));
+        let mut definition = Definition::new(Expander::new(environment, format, origin), format);
         for member in node.members()? {
             match member.key {
-                "type" => kind = Some(member.string()?),
-                "command" => launch.command = member.string().and_then(|_| expand(member))?,
-                "args" => {
-                    launch.args =
-                        member.items()?.into_iter().map(&mut expand).collect::<Result<_, _>>()?
-                }
-                "cwd" => launch.cwd = Some(expand(member)?.into()),
-                "env" => {
-                    for variable in member.members()? {
-                        launch.env.insert(variable.key.to_owned(), expand(variable)?);
-                    }
-                }
-                "url" => remote.url = expand(member)?.trim().to_owned(),
-                "headers" => {
-                    for header in member.members()? {
-                        remote
-                            .headers
-                            .insert(header.key.to_owned(), expand(header)?.trim().to_owned());
-                    }
-                }
-                // Its shell expands its variables, which keeps their values from being read as code.
-                "headersHelper" => remote.headers_helper = Some(member.string()?.to_owned()),
-                "oauth" if member.bool().is_err() => {
-                    remote.oauth = read_oauth(member, &mut expand)?
-                }
                 "prefix" => server.is_prefixed = member.bool()?,
                 "shared" => server.is_shared = member.bool()?,
                 "disabled" => server.disabled |= member.bool()?,
                 "enabled" => server.disabled |= !member.bool()?,
                 "alwaysLoad" => server.always_load = Some(member.bool()?),
                 "idleTimeout" => server.idle_timeout = Some(member.duration()?),
-                "timeout" => {
-                    server.call_timeout =
-                        Some(member.duration()?).filter(|&time| time >= MIN_CALL_TIMEOUT)
-                }
-                _ => {}
+                "startup_timeout_sec" => server.start_timeout = Some(member.seconds()?),
+                "startup_timeout_ms" => server.start_timeout = Some(member.duration()?),
+                "tool_timeout_sec" => server.call_timeout = Some(member.seconds()?),
+                "timeout" => server.read_timeout(member, format)?,
+                _ => definition.read(member)?,
             }
         }
-        server.note_variables(&launch, &mentions);
-        server.secrets.add_remote(&remote);
-        let unset = mentions.iter().find(|(_, value)| value.is_none());
-        let is_remote = kind
-            .map_or(launch.command.is_empty() && !remote.url.is_empty(), |kind| kind != "stdio");
-        server.transport = match (kind, unset) {
-            (Some(other), _) if !TRANSPORTS.contains(&other) => {
-                Err(format!("the transport {other:?} is not supported; use stdio, http or sse"))
-            }
-            (_, Some((name, _))) => Err(format!("the variable {name} is not set")),
-            _ if is_remote => match remote
-                .url
-                .split_once("://")
-                .map(|(scheme, _)| scheme.to_lowercase())
-                .as_deref()
-            {
-                Some("http" | "https") => {
-                    Ok(Transport::Remote(Remote { is_sse: kind == Some("sse"), ..remote }))
-                }
-                Some(other) => {
-                    Err(format!("the transport {other:?} is not supported; use stdio, http or sse"))
-                }
-                None => Err("it needs a \"url\" that starts with https:// or http://".into()),
-            },
-            _ if launch.command.is_empty() && !server.disabled => {
-                let problem = format!("server {:?} has no \"command\"", node.key);
+        if let Some(workspace) = &origin.workspace {
+            let cwd = &mut definition.launch.cwd;
+            *cwd = Some(cwd.as_ref().map_or(workspace.clone(), |cwd| workspace.join(cwd)));
+        }
+        server.note_variables(&definition);
+        server.disabled |= serves(&definition.launch, &server.file);
+        let no_command = "its client supplies it, or another file does: here it has no \"command\"";
+        server.transport = match definition.finish() {
+            Some(transport) => transport,
+            None if server.disabled || section.place != ["mcpServers"] => Err(no_command.into()),
+            None => {
                 return Err(node.error(
-                    problem,
+                    format!("server {:?} has no \"command\"", node.key),
                     r#"add one, like "command": "npx", "args": ["-y", "a-server"]"#,
                 ));
             }
-            _ => Ok(Transport::Stdio(launch)),
         };
         Ok(server)
+    }
+
+    fn read_timeout(&mut self, member: Node<'_>, format: Format) -> Result<(), Error> {
+        match format {
+            Format::OpenCode => self.start_timeout = Some(member.duration()?),
+            Format::Cline if member.seconds().is_ok() => {
+                self.call_timeout = Some(member.seconds()?)
+            }
+            _ => self.call_timeout = Some(member.duration()?),
+        }
+        self.call_timeout = self.call_timeout.filter(|&time| time >= MIN_CALL_TIMEOUT);
+        Ok(())
     }
 
     /// Whether one instance serves both. What is listed up front is no business of the server's.
@@ -136,38 +122,29 @@ impl ServerConfig {
         Self { always_load: other.always_load, ..self.clone() } == *other
     }
 
-    fn note_variables(&mut self, launch: &Launch, mentions: &[Mention]) {
-        let read = mentions.iter().map(|(name, value)| (name, value.as_deref().unwrap_or("")));
+    fn note_variables(&mut self, definition: &Definition<'_>) {
+        let Definition { expander, launch, remote, .. } = definition;
+        let read = expander.mentions.iter().map(|(name, it)| (name, it.as_deref().unwrap_or("")));
         let set = launch.env.iter().map(|(name, value)| (name, value.as_str()));
         for (name, value) in read.chain(set).filter(|(name, _)| !is_ambient(name)) {
             self.secrets.add_variable(name, value);
             self.mentioned.insert(name.clone());
         }
+        self.reads = expander.mentions.iter().map(|(name, _)| name.clone()).collect();
+        self.has_guessed_workspace = expander.has_guessed_workspace;
+        expander.secrets.iter().for_each(|secret| self.secrets.add_hidden(secret));
         self.secrets.add_arguments(&launch.args);
+        self.secrets.add_remote(remote);
     }
 }
 
-fn read_oauth<'a>(
-    node: Node<'a>,
-    expand: &mut impl FnMut(Node<'a>) -> Result<String, Error>,
-) -> Result<OAuth, Error> {
-    let mut oauth = OAuth::default();
-    for member in node.members()? {
-        match member.key {
-            "clientId" => oauth.client_id = Some(expand(member)?),
-            "clientSecret" => oauth.client_secret = Some(expand(member)?),
-            "authServerMetadataUrl" => oauth.auth_server_metadata_url = Some(expand(member)?),
-            "callbackPort" => {
-                let port = member.count()?.try_into();
-                oauth.callback_port = Some(port.map_err(|_| member.wrong_type("a port", "8123"))?);
-            }
-            "scopes" => {
-                for scopes in member.items().unwrap_or_else(|_| vec![member]) {
-                    oauth.scopes.extend(scopes.string()?.split_whitespace().map(String::from));
-                }
-            }
-            _ => {}
-        }
-    }
-    Ok(oauth)
+/// Whether this is the gateway over `file` itself, which would start itself without end.
+fn serves(launch: &Launch, file: &Path) -> bool {
+    let words = || [&launch.command].into_iter().chain(&launch.args);
+    let is_file = |word: &String| {
+        Path::new(word.trim_start_matches("--config=")).canonicalize().is_ok_and(|it| it == file)
+    };
+    words().any(|word| word == "serve")
+        && words().any(|word| Path::new(word).file_stem().is_some_and(|stem| stem == "toolscout"))
+        && words().any(is_file)
 }

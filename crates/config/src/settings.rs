@@ -107,6 +107,7 @@ impl Settings {
 
     pub(crate) const KEYS: &[&str] = &[
         "version",
+        "origin",
         "toolSearch",
         "contextWindow",
         "model",
@@ -129,6 +130,8 @@ impl Settings {
                         member.error("this config is from a newer toolscout", "upgrade toolscout")
                     );
                 }
+                // It says how to read the file's servers, and is read with them.
+                "origin" => {}
                 "toolSearch" => {
                     self.tool_search = member.scalar()?.parse().map_err(|_| {
                         member.wrong_type(

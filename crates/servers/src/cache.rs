@@ -8,11 +8,11 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use toolscout_config::{ServerConfig, Transport};
+use toolscout_files::{Durability, replace};
 use toolscout_json::{Object, ObjectWriter, Raw, array, quote};
 use toolscout_mcp::Era;
 use toolscout_oauth::Login;
 
-use crate::files::replace;
 use crate::listing::{Listing, OTHER_LISTS, read_tools};
 use crate::pool::Shared;
 
@@ -105,7 +105,11 @@ impl Cache {
             .string("instructions", &listing.server.instructions)
             .raw("tools", array(listing.server.tools.iter().map(|tool| tool.definition())));
         let file = listing.others.iter().fold(file, |file, (key, items)| file.raw(key, items));
-        replace(&self.list_file(), &self.conceal(file.finish()), false)?;
+        replace(
+            &self.list_file(),
+            self.conceal(file.finish()).as_bytes(),
+            Durability::Rebuildable,
+        )?;
         fs::remove_file(self.failure_file()).ok();
         Ok(())
     }
@@ -138,7 +142,7 @@ impl Cache {
     }
 
     pub fn note_failure(&self) -> io::Result<()> {
-        replace(&self.failure_file(), "", false)
+        replace(&self.failure_file(), b"", Durability::Rebuildable)
     }
 
     /// When the last start failed, in any process, if none has succeeded since.

@@ -12,11 +12,12 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use toolscout_config::{Secrets, ServerConfig};
+use toolscout_files::{Durability, replace};
 use toolscout_search::{Server, Tool};
 
 pub use self::facts::Change;
 use self::facts::Facts;
-use crate::files::{file_stem, replace};
+use crate::files::file_stem;
 
 const VERSION: u32 = 1;
 
@@ -133,15 +134,8 @@ impl Pins {
         if before.as_ref() == Some(&after) && self.exists() {
             return Ok(());
         }
-        replace(
-            &self.path,
-            &format!(
-                "{}\n{}\n",
-                serde_json::to_string(&after.0)?,
-                serde_json::to_string(&after.1)?
-            ),
-            true,
-        )
+        let (trust, tools) = (serde_json::to_string(&after.0)?, serde_json::to_string(&after.1)?);
+        replace(&self.path, format!("{trust}\n{tools}\n").as_bytes(), Durability::Lasting)
     }
 
     fn pin(&self, server: &Server, replaces: bool) -> io::Result<()> {

@@ -82,6 +82,7 @@ impl Sandbox {
         let mut command = Command::new(self.binary);
         command.args(args).current_dir(self.path("work")).env_clear();
         command.env("HOME", self.path("home")).env("TOOLSCOUT_HOME", self.path("toolscout"));
+        command.env("TOOLSCOUT_SYSTEM_ROOT", self.path("system"));
         command.env("HF_HUB_OFFLINE", "1").envs(&self.env);
         command
     }

@@ -1,0 +1,36 @@
+//! Text files, in UTF-8 or in the encoding that their byte order mark names.
+
+use std::path::Path;
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+use crate::Error;
+
+pub fn read_text(path: &Path) -> Result<String, Error> {
+    let bytes =
+        std::fs::read(path).map_err(|reason| Error::Read { path: path.to_owned(), reason })?;
+    decode(path, &bytes)
+}
+
+pub(crate) fn decode(path: &Path, bytes: &[u8]) -> Result<String, Error> {
+    match UTF_8.decode(bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        // A guessed character could end up in a path or a key.
+        (text, _, true) => {
+            let before = text.split('\u{fffd}').next().unwrap_or_default();
+            Err(Error::at(path, before, "this is not UTF-8".into(), "save the file as UTF-8"))
+        }
+    }
+}
+
+/// `text` in the encoding of `original`, and with its mark.
+pub(crate) fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
+    let (encoding, mark) = Encoding::for_bom(original).unwrap_or((UTF_8, 0));
+    let mut bytes = original[..mark].to_vec();
+    match encoding {
+        _ if encoding == UTF_16LE => bytes.extend(text.encode_utf16().flat_map(u16::to_le_bytes)),
+        _ if encoding == UTF_16BE => bytes.extend(text.encode_utf16().flat_map(u16::to_be_bytes)),
+        _ => bytes.extend(text.bytes()),
+    }
+    bytes
+}
