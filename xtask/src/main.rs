@@ -8,6 +8,7 @@ mod install;
 mod interop;
 mod mcp_client;
 mod namespace;
+mod package;
 mod ranking;
 mod sandbox;
 mod service;
@@ -40,6 +41,15 @@ enum Task {
         #[arg(long)]
         quick: bool,
     },
+    /// Install each package outside the checkout, and search and call with it
+    Package {
+        /// Only the ways whose name contains this: path, uvx, pipx, git, crates
+        #[arg(default_value = "")]
+        filter: String,
+        /// Build as for a release, in place of the quicker dev profile
+        #[arg(long)]
+        release: bool,
+    },
     /// Measure ranking and check it against its targets
     ///
     /// TOOLSCOUT_BINARY names a binary to measure in place of a release build.
@@ -61,6 +71,7 @@ fn main() -> anyhow::Result<()> {
         Task::Demo => demo::run(),
         Task::Interop { filter } => interop::run(&filter),
         Task::Bench { data, quick } => bench::run(data.as_deref(), quick),
+        Task::Package { filter, release } => package::run(&filter, release),
         Task::Ranking { data } => ranking::run(data.as_deref()),
         Task::Tokens { data } => token_budget::run(&data),
     }

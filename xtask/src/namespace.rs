@@ -17,17 +17,23 @@ pub fn go_offline_after(prepare: impl FnOnce() -> Result<()>) -> Result<()> {
     // Read first: a build may replace the file, and the path then reads as deleted.
     let this_program = env::current_exe()?;
     prepare()?;
-    for flags in [&["--net"][..], &["--net", "--map-root-user"]] {
-        if unshare(flags).arg("true").output().is_ok_and(|probe| probe.status.success()) {
-            let mut restart = unshare(flags);
-            restart.arg(this_program).args(env::args_os().skip(1)).env(INSIDE, "1");
-            return Err(restart.exec()).context("cannot restart in a network namespace");
-        }
+    let Some(mut restart) = loopback_only() else { return Ok(()) };
+    restart.arg(this_program).args(env::args_os().skip(1)).env(INSIDE, "1");
+    Err(restart.exec()).context("cannot restart in a network namespace")
+}
+
+/// A command that runs its arguments in such a namespace, or `None` with a warning.
+pub fn loopback_only() -> Option<Command> {
+    let works = |flags: &&[&str]| {
+        unshare(flags).arg("true").output().is_ok_and(|probe| probe.status.success())
+    };
+    let flags = [&["--net"][..], &["--net", "--map-root-user"]].into_iter().find(works);
+    if flags.is_none() {
+        eprintln!(
+            "warning: no network namespace (it needs unshare and ip); the network stays reachable"
+        );
     }
-    eprintln!(
-        "warning: no network namespace (it needs unshare and ip); the network stays reachable"
-    );
-    Ok(())
+    flags.map(unshare)
 }
 
 fn unshare(flags: &[&str]) -> Command {

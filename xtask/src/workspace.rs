@@ -16,6 +16,12 @@ pub fn target_dir() -> PathBuf {
     program.ancestors().nth(2).expect("Cargo builds into TARGET/PROFILE").to_owned()
 }
 
+pub fn cargo() -> Command {
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+    cargo.current_dir(root());
+    cargo
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Profile {
     Debug,
@@ -24,8 +30,8 @@ pub enum Profile {
 
 impl Profile {
     pub fn build(self, packages: &[&str]) -> Result<()> {
-        let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-        cargo.current_dir(root()).arg("build");
+        let mut cargo = cargo();
+        cargo.arg("build");
         cargo.args((self == Self::Release).then_some("--release"));
         cargo.args(packages.iter().flat_map(|package| ["--package", package]));
         run_step(&mut cargo)

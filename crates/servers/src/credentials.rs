@@ -86,9 +86,13 @@ impl RemoteCredentials {
 
     /// Its output is never quoted, since that is a credential.
     async fn run_helper(&self, script: &str) -> Result<BTreeMap<String, String>, String> {
-        let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("/bin/sh", "-c") };
-        let mut command = Command::new(shell);
-        command.args([flag, script]).env_clear().envs(self.config.inherited_by(&self.server));
+        let mut command = Command::new(if cfg!(windows) { "cmd" } else { "/bin/sh" });
+        #[cfg(unix)]
+        command.args(["-c", script]);
+        // cmd does not read the escapes that quoting an argument would add.
+        #[cfg(windows)]
+        command.raw_arg(format!("/D /S /C \"{script}\""));
+        command.env_clear().envs(self.config.inherited_by(&self.server));
         command
             .env("CLAUDE_CODE_MCP_SERVER_NAME", &self.server.name)
             .env("CLAUDE_CODE_MCP_SERVER_URL", &self.remote.url);

@@ -31,6 +31,7 @@ mod log;
 mod pins;
 mod pool;
 mod process;
+mod program;
 mod signal;
 mod subscription;
 mod supervisor;

@@ -53,8 +53,16 @@ impl Process {
         owner: impl Owner + 'static,
         log: Log,
     ) -> Result<Self, String> {
-        let mut command = Command::new(&launch.command);
-        command.args(&launch.args).env_clear().envs(config.inherited_by(server)).envs(&launch.env);
+        let variables = || {
+            let own = launch.env.iter().map(|(name, value)| (name.as_ref(), value.as_ref()));
+            config.inherited_by(server).chain(own)
+        };
+        let not_found = || format!("the command {} was not found", launch.command);
+        let mut command = match cfg!(windows) {
+            true => Command::new(crate::program::find(launch, variables()).ok_or_else(not_found)?),
+            false => Command::new(&launch.command),
+        };
+        command.args(&launch.args).env_clear().envs(variables());
         command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -68,7 +76,7 @@ impl Process {
         }
         Family::prepare(&mut command);
         let mut child = command.spawn().map_err(|error| match error.kind() {
-            ErrorKind::NotFound => format!("the command {} was not found", launch.command),
+            ErrorKind::NotFound => not_found(),
             _ => format!("cannot run {}: {error}", launch.command),
         })?;
         let (Some(stdin), Some(stdout), Some(errors)) =

@@ -1,5 +1,5 @@
 //! Ends a server together with whatever it started. Runners such as `npx` put the real server in a
-//! grandchild, so on Unix each server leads a process group.
+//! grandchild, so each server leads a process group on Unix, and has a job object on Windows.
 
 use tokio::process::{Child, Command};
 
@@ -7,6 +7,9 @@ use tokio::process::{Child, Command};
 pub(crate) struct Family {
     #[cfg(unix)]
     group: Option<crate::warden::Ward>,
+    /// Closing it ends every member, even when we are killed.
+    #[cfg(windows)]
+    _job: Option<win32job::Job>,
 }
 
 #[cfg(unix)]
@@ -42,13 +45,19 @@ impl Family {
     }
 }
 
-/// Elsewhere only the child itself is ended, when its handle is dropped.
-#[cfg(not(unix))]
+/// Windows has no request to end: the end of its input is all the notice that a server gets.
+#[cfg(windows)]
 impl Family {
     pub fn prepare(_: &mut Command) {}
 
-    pub fn of(_: &Child) -> Self {
-        Self {}
+    pub fn of(child: &Child) -> Self {
+        let mut limits = win32job::ExtendedLimitInfo::new();
+        let job = child.raw_handle().and_then(|process| {
+            let job = win32job::Job::create_with_limit_info(limits.limit_kill_on_job_close())
+                .and_then(|job| job.assign_process(process as isize).map(|()| job));
+            job.inspect_err(|error| tracing::warn!("a server may outlive toolscout: {error}")).ok()
+        });
+        Self { _job: job }
     }
 
     pub fn terminate(&self) -> bool {
