@@ -43,7 +43,13 @@ pub fn from_git(workshop: &Workshop) -> Result<Launcher> {
     git(&["add", "--all"])?;
     git(&["commit", "--quiet", "--message", "Package"])?;
     let url = format!("file://{}", repository.display());
-    install(workshop, "git", |cargo| cargo.args(["--git", &url, PACKAGE]))
+    // Cargo would take the checkout's build of our crates for the repository's, unread. Under a
+    // wrapper with a new path it builds them, and only them, again.
+    let wrapper = workshop.folder.path("env");
+    std::os::unix::fs::symlink("/usr/bin/env", &wrapper)?;
+    install(workshop, "git", |cargo| {
+        cargo.args(["--git", &url, PACKAGE]).env("RUSTC_WORKSPACE_WRAPPER", &wrapper)
+    })
 }
 
 /// Building the unpacked archives together verifies them as `cargo package` would one by one, and
