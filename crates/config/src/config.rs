@@ -46,7 +46,7 @@ impl Config {
         if let Some(mode) = environment.non_empty(TOOL_SEARCH) {
             let invalid =
                 |error| Error::Variable { name: TOOL_SEARCH, problem: format!("{error}") };
-            config.settings.tool_search = mode.parse().map_err(invalid)?;
+            config.settings.set_tool_search(mode.parse().map_err(invalid)?);
         }
         Ok(config)
     }

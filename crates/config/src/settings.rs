@@ -15,6 +15,8 @@ pub const DEFAULT_MODEL: &str = "english";
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     pub tool_search: Deferral,
+    /// The same setting under the proxy's default, which lets small requests pass untouched.
+    pub proxy_tool_search: Deferral,
     pub context_window: usize,
     /// The encoder's name, or `None` to search by words alone.
     pub model: Option<String>,
@@ -34,6 +36,8 @@ pub struct Limits {
     pub message_bytes: usize,
     pub nesting: usize,
     pub list_pages: usize,
+    /// In one proxied response.
+    pub searches: usize,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -48,6 +52,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             tool_search: Deferral::default(),
+            proxy_tool_search: Deferral::Auto { percent: 5 },
             context_window: 200_000,
             model: Some(DEFAULT_MODEL.into()),
             overview_tokens: 1000,
@@ -59,6 +64,7 @@ impl Default for Settings {
                 message_bytes: 64 << 20,
                 nesting: 128,
                 list_pages: 10_000,
+                searches: 10,
             },
             http: HttpSettings::default(),
             tools: Vec::new(),
@@ -93,7 +99,12 @@ impl Settings {
             read_only: read_only.unwrap_or(tool.claims_read_only() && !is_doubted),
             is_doubted: is_doubted && read_only != Some(true),
             search_hint,
+            caller: None,
         }
+    }
+
+    pub fn set_tool_search(&mut self, mode: Deferral) {
+        (self.tool_search, self.proxy_tool_search) = (mode, mode);
     }
 
     pub fn set_model(&mut self, name: &str) {
@@ -133,12 +144,12 @@ impl Settings {
                 // It says how to read the file's servers, and is read with them.
                 "origin" => {}
                 "toolSearch" => {
-                    self.tool_search = member.scalar()?.parse().map_err(|_| {
+                    self.set_tool_search(member.scalar()?.parse().map_err(|_| {
                         member.wrong_type(
                             "true, false, auto or auto:N, with N from 0 to 100",
                             r#""auto:5""#,
                         )
-                    })?;
+                    })?);
                 }
                 "contextWindow" => self.context_window = member.count()?,
                 "model" => self.set_model(member.string()?),
@@ -169,8 +180,15 @@ impl Limits {
                 "messageBytes" => &mut self.message_bytes,
                 "nesting" => &mut self.nesting,
                 "listPages" => &mut self.list_pages,
+                "searches" => &mut self.searches,
                 _ => {
-                    return Err(member.unknown(&["tools", "messageBytes", "nesting", "listPages"]));
+                    return Err(member.unknown(&[
+                        "tools",
+                        "messageBytes",
+                        "nesting",
+                        "listPages",
+                        "searches",
+                    ]));
                 }
             };
             *limit = member.count()?;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use tokio::time::Instant;
 use toolscout_json::{Object, ObjectWriter, Raw, array, nests_deeper_than};
 use toolscout_mcp::{Behalf, Caller, Era, RequestError, RpcError, headers};
-use toolscout_search::{Answer, Entry, Resolution, tidy, unresolved};
+use toolscout_search::{Entry, Resolution, inputs, tidy, unresolved};
 
 use crate::diagnosis::diagnose;
 use crate::{Consent, Engine, Question, Snapshot};
@@ -106,19 +106,12 @@ impl Engine {
             return Err(self.explain(&snapshot, call.name, &resolution));
         };
         let entry = &snapshot.catalog()[id];
-        let decoded = call.arguments.and_then(Raw::as_str);
-        let arguments = match decoded.as_deref().map(str::trim) {
-            Some("") => Raw::EMPTY_OBJECT,
-            Some(text) => {
-                self.check_nesting(text)?;
-                Raw::parse(text).map_err(|error| {
-                    with_signature(entry, &format!("The arguments are no valid JSON: {error}."))
-                })?
-            }
-            None => {
-                call.arguments.filter(|arguments| !arguments.is_null()).unwrap_or(Raw::EMPTY_OBJECT)
-            }
-        };
+        if let Some(text) = call.arguments.and_then(Raw::as_str) {
+            self.check_nesting(&text)?;
+        }
+        let arguments = inputs::arguments(call.arguments)
+            .map_err(|problem| CallError::Failed(inputs::with_signature(entry, &problem)))?;
+        let arguments = Raw::trusted(&arguments);
         let is_asked = self.admit(entry, &call, arguments)?;
         if is_asked {
             self.get_consent(entry, &call, arguments).await?;
@@ -249,12 +242,5 @@ fn unavailable(server: &str, why: &str) -> CallError {
     CallError::Failed(format!(
         "The call was not run. Server {} is unavailable: {why}",
         tidy::one_line(server)
-    ))
-}
-
-pub(crate) fn with_signature(entry: &Entry, problem: &str) -> CallError {
-    CallError::Failed(format!(
-        "{problem} The call was not run.\n{}",
-        Answer::tool(entry).trim_end()
     ))
 }

@@ -6,9 +6,8 @@ use std::sync::{MutexGuard, PoisonError};
 use toolscout_config::{Permission, ToolName};
 use toolscout_json::{Object, ObjectWriter, Raw};
 use toolscout_mcp::Caller;
-use toolscout_search::{CALL_READ_TOOL, CALL_TOOL, Entry, tidy};
+use toolscout_search::{CALL_READ_TOOL, CALL_TOOL, Entry, inputs, tidy};
 
-use crate::call::with_signature;
 use crate::search::off_thread;
 use crate::{Call, CallError, Engine};
 
@@ -66,16 +65,7 @@ impl Engine {
                 "{name} {why}, so {CALL_READ_TOOL} did not run it. Use {CALL_TOOL}."
             )));
         }
-        let members = arguments
-            .as_object()
-            .ok_or_else(|| with_signature(entry, "The arguments must be a JSON object."))?;
-        let missing = tool.missing_arguments(&members);
-        if !missing.is_empty() {
-            return Err(with_signature(
-                entry,
-                &format!("Missing required arguments: {}.", tidy::one_line(&missing.join(", "))),
-            ));
-        }
+        inputs::check(entry, arguments).map_err(CallError::Failed)?;
         let is_allowed_always =
             || self.upstream(server).is_some_and(|upstream| upstream.always_allows(tool.name()));
         Ok(tool.requires_interaction() || (permission == Permission::Ask && !is_allowed_always()))

@@ -25,7 +25,8 @@ pub(crate) async fn diagnose(entry: &Entry, arguments: Raw<'_>) -> Option<String
     ))
 }
 
-fn violations(schema: &str, arguments: &str) -> Option<String> {
+/// A line for each way in which `arguments` break `schema`.
+pub fn violations(schema: &str, arguments: &str) -> Option<String> {
     let schema: Value = serde_json::from_str(schema).ok()?;
     let arguments: Value = serde_json::from_str(arguments).ok()?;
     let validator = jsonschema::validator_for(&schema).ok()?;

@@ -28,6 +28,16 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    /// Tools that an engine can search although they are none of its own.
+    pub fn of(catalog: Catalog) -> Self {
+        Self {
+            index: Index::new(Arc::new(catalog)),
+            readiness: OnceLock::new(),
+            left_out: Vec::new(),
+            list_version: 0,
+        }
+    }
+
     pub fn catalog(&self) -> &Catalog {
         self.index.catalog()
     }
@@ -126,12 +136,7 @@ impl Engine {
                 is_doubted,
             )
         });
-        Snapshot {
-            index: Index::new(Arc::new(catalog)),
-            readiness: OnceLock::new(),
-            left_out,
-            list_version,
-        }
+        Snapshot { left_out, list_version, ..Snapshot::of(catalog) }
     }
 
     /// The servers that have failed, or have yet to give a list.

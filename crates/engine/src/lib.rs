@@ -33,8 +33,9 @@ mod waits;
 
 pub use call::{Call, CallError, CallResult};
 pub use consent::{Consent, Question};
+pub use diagnosis::violations;
 pub use engine::{Engine, Snapshot};
 pub use meaning::Readiness;
 pub use offers::{Offer, Route};
-pub use search::Found;
+pub use search::{Found, off_thread};
 pub use toolscout_encoder::Pace;

@@ -55,7 +55,16 @@ impl Engine {
     async fn run(&self, query: Arc<Query>, max_results: usize) -> Found {
         // Outages first: a server that arrives in between is then named, never silently missing.
         let outages = self.outages();
-        let snapshot = self.snapshot();
+        Found { outages, ..self.search_in(self.snapshot(), query, max_results).await }
+    }
+
+    /// Searches these tools alone, and waits for no server.
+    pub async fn search_in(
+        &self,
+        snapshot: Arc<Snapshot>,
+        query: Arc<Query>,
+        max_results: usize,
+    ) -> Found {
         let limit = max_results.saturating_add(Answer::RUNNERS_UP);
         let is_ranked = matches!(*query, Query::Ranked { .. });
         if is_ranked && self.current().meaning.is_some() && !snapshot.index.is_hybrid() {
@@ -81,7 +90,8 @@ impl Engine {
             None if is_ranked && snapshot.index.is_prepared() => search(),
             None => off_thread(search).await,
         };
-        Found { snapshot, results, outages, max_results, budget: self.config().settings.answer }
+        let budget = self.config().settings.answer;
+        Found { snapshot, results, outages: Vec::new(), max_results, budget }
     }
 
     /// How far `snapshot` is from searching by meaning. Asking first starts the work, at `pace`.
@@ -115,7 +125,7 @@ impl Engine {
     }
 }
 
-pub(crate) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     match tokio::task::spawn_blocking(work).await.map_err(tokio::task::JoinError::try_into_panic) {
         Ok(outcome) => outcome,
         Err(Ok(panic)) => std::panic::resume_unwind(panic),

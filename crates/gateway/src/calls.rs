@@ -5,13 +5,10 @@ use std::sync::Arc;
 use toolscout_engine::{Call, CallError, CallResult};
 use toolscout_json::{Object, ObjectWriter, Raw};
 use toolscout_mcp::{Era, RpcError};
-use toolscout_search::{CALL_READ_TOOL, CALL_TOOL, Form, SEARCH_TOOLS};
+use toolscout_search::{CALL_READ_TOOL, CALL_TOOL, Form, SEARCH_TOOLS, inputs};
 
 use crate::Gateway;
 use crate::exchange::Exchange;
-use crate::fixed_tools::DEFAULT_MAX_RESULTS;
-
-const MAX_RESULTS: usize = 100;
 
 impl Gateway {
     pub(crate) async fn call_tool(
@@ -61,35 +58,14 @@ impl Gateway {
         }
         let input = decoded.as_deref().or(call.arguments.map(Raw::text));
         let input = input.and_then(|input| Object::parse(input).ok()).unwrap_or_default();
-        let usage = |text: &str| CallError::Failed(format!("{} {text}", call.name));
         if call.name == SEARCH_TOOLS {
-            let query = input
-                .str("query")
-                .ok_or_else(|| usage(r#"needs a string: {"query": "what you need to do"}"#))?;
-            let found = self.engine.search(&query, max_results(&input)).await;
+            let (query, max_results) =
+                inputs::search(call.name, &input).map_err(CallError::Failed)?;
+            let found = self.engine.search(&query, max_results).await;
             let is_invalid = matches!(found.results.form, Form::Invalid(_));
             return Ok(CallResult::text(&found.answer().render(), is_invalid));
         }
-        let shape = r#"takes {"name": "server__tool", "arguments": {...}}"#;
-        let name = input.str("name").ok_or_else(|| usage(shape))?;
-        let arguments = input.given("arguments");
-        // Running the tool without what the model meant to pass would be another call.
-        let has_strays = input.iter().any(|(key, _)| key != "name" && key != "arguments");
-        if has_strays && arguments.is_none_or(|arguments| arguments == Raw::EMPTY_OBJECT) {
-            return Err(usage(&format!(
-                "{shape}, with the tool's own arguments inside \"arguments\". The call was not run."
-            )));
-        }
+        let (name, arguments) = inputs::call(call.name, &input).map_err(CallError::Failed)?;
         self.engine.call(Call { name: name.trim(), arguments, ..call }).await
     }
-}
-
-/// Models write numbers as `5`, `5.0` and `"5"`.
-fn max_results(input: &Object<'_>) -> usize {
-    let asked = input
-        .get("max_results")
-        .and_then(|count| count.text().trim_matches('"').parse::<f64>().ok());
-    asked
-        .filter(|&count| count >= 1.0)
-        .map_or(DEFAULT_MAX_RESULTS, |count| (count as usize).min(MAX_RESULTS))
 }

@@ -1,11 +1,10 @@
 //! The three tools and the instructions, with the overview spread over their texts.
 
 use toolscout_json::{Object, ObjectWriter};
+use toolscout_search::inputs::{CALL_SCHEMA, SEARCH_SCHEMA, SEARCH_TEXT};
 use toolscout_search::{
     CALL_READ_TOOL, CALL_TOOL, Catalog, SEARCH_TOOLS, Tool, estimate_tokens, overview, tidy,
 };
-
-pub(crate) const DEFAULT_MAX_RESULTS: usize = 5;
 
 /// Claude Code cuts each description, and the instructions, here.
 const MAX_TEXT_BYTES: usize = 4096;
@@ -14,16 +13,11 @@ const MAX_RESULT_SIZE_CHARS: u64 = 500_000;
 /// The estimate of the overview's tokens can be low for unusual names.
 const SAFETY_PERCENT: usize = 10;
 
-const SEARCH_TEXT: &str = "Find tools and get their signatures. Search here before using a shell or giving up. \
-    Query: what you need, in a few words; `select:name1,name2`; `+server words`; `+server` lists its tools; `regex:pattern`.\n";
 const CALL_READ_TEXT: &str = "Run a read-only tool from search_tools.";
 const CALL_TEXT: &str = "Run any tool from search_tools.";
 const INSTRUCTIONS: &str = "Many more tools are available: find them with search_tools, run them with call_read_tool or call_tool.";
 const OVERVIEW_LEAD: &str = "Tools, named server__tool:\n";
 const OVERVIEW_CONTINUED: &str = "\nMore tools for search_tools:\n";
-
-const SEARCH_SCHEMA: &str = r#"{"type":"object","properties":{"query":{"type":"string"},"max_results":{"type":"integer","default":5}},"required":["query"]}"#;
-const CALL_SCHEMA: &str = r#"{"type":"object","properties":{"name":{"type":"string"},"arguments":{"type":"object","additionalProperties":true}},"required":["name"]}"#;
 
 /// The descriptions of the three tools, then the instructions. Clients show least of the last.
 pub struct FixedTexts([String; 4]);

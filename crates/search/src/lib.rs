@@ -21,6 +21,7 @@
 mod catalog;
 mod deferral;
 mod index;
+pub mod inputs;
 mod meaning;
 mod pattern;
 mod query;
@@ -36,6 +37,7 @@ pub use catalog::{
 pub use deferral::{Deferral, InvalidDeferral};
 pub use index::Index;
 pub use meaning::{Encoder, Reading, Table, Vectors};
+pub use pattern::PATTERN_TOO_COSTLY;
 pub use query::Query;
 pub use rank::Confidence;
 pub use rank::signals::Signals;

@@ -9,13 +9,16 @@ const MAX_BACKTRACKS_PER_TEXT: usize = 200_000;
 const MAX_COMPILED_BYTES: usize = 4 << 20;
 const TIME_LIMIT: Duration = Duration::from_millis(500);
 
+pub const PATTERN_TOO_COSTLY: &str =
+    "The pattern takes too much work to match. Simplify it, or search by keywords.";
+
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
     #[error("The pattern is too long: the limit is {MAX_PATTERN_CHARS} characters.")]
     TooLong,
     #[error("The pattern is invalid: {0}.")]
     Invalid(String),
-    #[error("The pattern takes too much work to match. Simplify it, or search by keywords.")]
+    #[error("{PATTERN_TOO_COSTLY}")]
     TooCostly,
 }
 

@@ -27,6 +27,8 @@ pub struct Policy {
     pub is_doubted: bool,
     /// Search text on top of the tool's own.
     pub search_hint: Option<Box<str>>,
+    /// The tool that runs it, where that is not one of the gateway's two.
+    pub caller: Option<Arc<str>>,
 }
 
 impl Policy {
@@ -134,6 +136,24 @@ impl Catalog {
                     let (server, tool) = (server.clone(), tool.clone());
                     catalog.add(Entry { name: name.into(), server, tool, policy }, &joined);
                 }
+            }
+            catalog.servers.push((server, first..catalog.entries.len()));
+        }
+        catalog
+    }
+
+    /// For tools that have unique names already. `describe` gives each one's, with its policy.
+    pub fn with_names(
+        servers: Vec<Arc<Server>>,
+        mut describe: impl FnMut(&Server, &Tool) -> (Arc<str>, Policy),
+    ) -> Self {
+        let mut catalog = Self::default();
+        for server in servers {
+            let first = catalog.entries.len();
+            for tool in &server.tools {
+                let (name, policy) = describe(&server, tool);
+                let entry = Entry { name, server: server.clone(), tool: tool.clone(), policy };
+                catalog.add(entry, &names::joined(&server.name, tool.name()));
             }
             catalog.servers.push((server, first..catalog.entries.len()));
         }

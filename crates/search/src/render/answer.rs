@@ -45,6 +45,11 @@ impl Answer<'_> {
         full_hit(entry, usize::MAX)
     }
 
+    /// What `entry`'s server says of its tools, in full.
+    pub fn instructions(entry: &Entry) -> String {
+        instructions(entry, usize::MAX)
+    }
+
     pub fn render(&self) -> String {
         self.render_with_full_hits().0
     }
@@ -169,6 +174,7 @@ const MORE: &str = "More (select:NAME shows the signature):\n";
 
 fn full_hit(entry: &Entry, chars: usize) -> String {
     let caller = if entry.policy().read_only { CALL_READ_TOOL } else { CALL_TOOL };
+    let caller = entry.policy().caller.as_deref().unwrap_or(caller);
     let description = excerpt(entry.tool().description(), chars, entry);
     format!("# {} ({caller})\n{description}{}", entry.name(), signature(entry.tool().schema()))
 }
