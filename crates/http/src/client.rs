@@ -1,6 +1,10 @@
 use std::error::Error;
 use std::time::Duration;
 
+use reqwest::StatusCode;
+use reqwest::redirect::Policy;
+
+pub const MAX_REDIRECTS: usize = 5;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub fn client() -> reqwest::ClientBuilder {
@@ -16,19 +20,22 @@ pub fn describe(error: reqwest::Error) -> String {
     causes.last().map(ToString::to_string).unwrap_or_default()
 }
 
-/// Follows a redirect only if it keeps the origin, so that no credential goes elsewhere.
-pub fn same_origin_only() -> reqwest::redirect::Policy {
-    reqwest::redirect::Policy::custom(|attempt| {
-        let stays = attempt
-            .previous()
-            .first()
-            .is_some_and(|first| first.origin() == attempt.url().origin());
-        // The other redirects would turn a POST into a GET.
-        let keeps_method = [307, 308].contains(&attempt.status().as_u16());
-        if stays && keeps_method && attempt.previous().len() <= 5 {
-            attempt.follow()
-        } else {
-            attempt.stop()
+/// Follows a redirect only if it keeps the origin, so that no credential goes elsewhere, and the
+/// method, so that no POST becomes a GET.
+pub fn same_origin_only() -> Policy {
+    same_origin_if(|status| [307, 308].contains(&status.as_u16()))
+}
+
+/// Follows the redirects that keep the origin and have a status that `is_followed`.
+pub fn same_origin_if(is_followed: fn(StatusCode) -> bool) -> Policy {
+    Policy::custom(move |hop| match hop.previous() {
+        all @ [first, ..]
+            if first.origin() == hop.url().origin()
+                && all.len() <= MAX_REDIRECTS
+                && is_followed(hop.status()) =>
+        {
+            hop.follow()
         }
+        _ => hop.stop(),
     })
 }

@@ -16,7 +16,7 @@ mod events;
 mod guard;
 mod token;
 
-pub use client::{client, describe, same_origin_only};
+pub use client::{MAX_REDIRECTS, client, describe, same_origin_if, same_origin_only};
 pub use events::{Event, events};
 pub use guard::Guard;
 pub use token::{Token, unguessable};

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use reqwest::header::{ACCEPT, HeaderMap};
-use reqwest::redirect::Policy;
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use serde_json::Value;
 use url::Url;
@@ -11,7 +10,6 @@ use url::Url;
 use crate::Error;
 
 pub(crate) const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
-pub(crate) const MAX_REDIRECTS: usize = 5;
 const MAX_BODY_BYTES: usize = 1 << 20;
 
 pub(crate) struct Web(reqwest::Client);
@@ -25,14 +23,7 @@ pub(crate) struct Reply {
 
 impl Web {
     pub fn new() -> Result<Self, Error> {
-        let same_origin = Policy::custom(|hop| match hop.previous() {
-            all @ [first, ..]
-                if first.origin() == hop.url().origin() && all.len() <= MAX_REDIRECTS =>
-            {
-                hop.follow()
-            }
-            _ => hop.stop(),
-        });
+        let same_origin = toolscout_http::same_origin_if(|_| true);
         let client = toolscout_http::client().redirect(same_origin).timeout(REQUEST_TIMEOUT);
         client.build().map(Self).map_err(|error| Error::Invalid(toolscout_http::describe(error)))
     }

@@ -14,7 +14,7 @@ use super::provider::Provider;
 use crate::Error;
 use crate::challenge::Challenge;
 use crate::error::quoted;
-use crate::web::{MAX_REDIRECTS, Web, list, origin, text};
+use crate::web::{Web, list, origin, text};
 
 /// Many servers let anyone `initialize`, and this opens no session.
 const PROBE: &str = r#"{"jsonrpc":"2.0","id":1,"method":"tools/list","params":{}}"#;
@@ -174,7 +174,7 @@ impl<'a> Discovery<'a> {
     async fn first_document(&self, urls: Vec<Url>, key: &str) -> Result<Option<Value>, Error> {
         let mut outage = None;
         for mut url in urls {
-            for _ in 0..MAX_REDIRECTS {
+            for _ in 0..toolscout_http::MAX_REDIRECTS {
                 let reply = self.web.json(self.request(Method::GET, &url)).await?;
                 let location = reply.headers.get(LOCATION).and_then(|value| value.to_str().ok());
                 if let Some(location) = location.filter(|_| reply.status.is_redirection()) {
