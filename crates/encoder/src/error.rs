@@ -24,6 +24,8 @@ pub enum Error {
     Cancelled,
     #[error(transparent)]
     Io(#[from] std::io::Error),
+    #[error(transparent)]
+    Thread(#[from] tokio::task::JoinError),
     #[error("{0}")]
     Inference(String),
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use tokio::task::spawn_blocking;
 use toolscout_config::Environment;
 
 use crate::error::in_file;
@@ -94,7 +95,7 @@ impl Store {
         progress: Progress<'_>,
     ) -> Result<PathBuf, Error> {
         let own = repository.clone();
-        match off_thread(move || own.cached(file)).await {
+        match spawn_blocking(move || own.cached(file)).await? {
             Ok(Some(path)) => Ok(path),
             Err(wrong) if self.hub.is_offline || !may_download => Err(wrong),
             Ok(None) if self.hub.is_offline => Err(Error::Offline),
@@ -109,7 +110,7 @@ impl Store {
 
     async fn prepare(&self, source: &Source, files: [PathBuf; 3]) -> Result<Arc<Model>, Error> {
         let (path, folder) = (self.prepared(source, &files)?, self.folder.clone());
-        off_thread(move || {
+        spawn_blocking(move || {
             let checked = || Model::open(&path).and_then(|model| model.load().map(|()| model));
             checked().or_else(|_| {
                 fs::create_dir_all(&folder).map_err(in_file(&folder))?;
@@ -119,7 +120,7 @@ impl Store {
                 checked().inspect_err(|_| drop(fs::remove_file(&path)))
             })
         })
-        .await
+        .await?
     }
 
     /// What [`prepared`](Self::prepared) goes by, without reading or fetching anything.
@@ -147,10 +148,4 @@ impl Store {
         let key = blake3::hash(format!("{FORMAT_VERSION} {identity}").as_bytes()).to_hex();
         Ok(self.folder.join(format!("{}.safetensors", &key[..32])))
     }
-}
-
-async fn off_thread<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
-) -> Result<T, Error> {
-    tokio::task::spawn_blocking(work).await.map_err(Error::inference)?
 }

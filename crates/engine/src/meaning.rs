@@ -1,11 +1,12 @@
 //! Gives each snapshot its vectors, in the background. Until then its searches are lexical.
 
 use std::path::Path;
-use std::sync::{Arc, Weak};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
 use tokio::sync::{Mutex, watch};
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout_at};
 use toolscout_config::Config;
 use toolscout_encoder::{Error, Model, Pace, Source, Store};
 
@@ -15,7 +16,9 @@ use crate::search::off_thread;
 /// A search waits for this many texts to be encoded: a few changed tools, a tenth of a second.
 const FEW_TEXTS: usize = 64;
 
-const RETRY_AFTER: Duration = Duration::from_secs(600);
+/// The wait after a failure to get the model. It is four times as long after each further one.
+const FIRST_RETRY: Duration = Duration::from_secs(3);
+const LAST_RETRY: Duration = Duration::from_secs(3600);
 
 /// How far a snapshot is from searching by meaning.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,21 +47,41 @@ impl Readiness {
 pub(crate) struct Meaning {
     name: String,
     store: Store,
-    /// Held for a whole job, so that no text is encoded twice. It keeps the last failure.
-    turn: Mutex<Option<(Instant, String)>>,
-    pub model: std::sync::OnceLock<Arc<Model>>,
+    /// Held while the model is fetched. It keeps the last failure to do that.
+    fetching: Mutex<Option<Failure>>,
+    /// Held for a long encoding, so that none is done twice. No search waits for it.
+    encoding: Mutex<()>,
+    pub model: OnceLock<Arc<Model>>,
+}
+
+#[derive(Clone)]
+struct Failure {
+    why: String,
+    at: Instant,
+    wait: Duration,
+    /// Whether time alone may mend it.
+    may_pass: bool,
 }
 
 impl Meaning {
     pub fn new(config: &Config, cache_folder: &Path) -> Option<Arc<Self>> {
-        let name = config.settings.model.clone()?;
-        let store = Store::new(cache_folder, &config.environment);
-        Some(Arc::new(Self { name, store, turn: Mutex::default(), model: Default::default() }))
+        Some(Arc::new(Self {
+            name: config.settings.model.clone()?,
+            store: Store::new(cache_folder, &config.environment),
+            fetching: Mutex::default(),
+            encoding: Mutex::default(),
+            model: OnceLock::new(),
+        }))
     }
 
     /// Whether the model can be used without a download or a conversion.
     pub fn check(&self) -> Result<bool, Error> {
-        Ok(self.store.open(&Source::parse(&self.name)?).is_some())
+        Ok(self.open(&Source::parse(&self.name)?).is_some())
+    }
+
+    fn open(&self, source: &Source) -> Option<Arc<Model>> {
+        let model = self.model.get().cloned().or_else(|| self.store.open(source))?;
+        Some(self.model.get_or_init(|| model).clone())
     }
 
     /// Starts the work for `snapshot`, which ends early if that is dropped.
@@ -67,23 +90,14 @@ impl Meaning {
         snapshot: &Arc<Snapshot>,
         pace: Pace,
     ) -> watch::Receiver<Readiness> {
-        let is_behind_a_download = self.model.get().is_none() && self.turn.try_lock().is_err();
-        let (state, receiver) = watch::channel(match is_behind_a_download {
-            true => Readiness::Downloading { bytes: 0, of: 0 },
-            false => Readiness::Checking,
-        });
+        let (state, receiver) = watch::channel(Readiness::Checking);
         let (meaning, snapshot) = (self.clone(), Arc::downgrade(snapshot));
         tokio::spawn(async move {
-            let mut failure = meaning.turn.lock().await;
-            if failure.as_ref().is_none_or(|(at, _)| at.elapsed() > RETRY_AFTER) {
-                *failure = match meaning.provide(snapshot, pace, &state).await {
-                    Ok(()) | Err(Error::Cancelled) => None,
-                    Err(error) => Some((Instant::now(), meaning.report(&error))),
-                };
-            }
-            state.send_replace(
-                failure.clone().map_or(Readiness::Hybrid, |(_, why)| Readiness::Lexical(Some(why))),
-            );
+            let Some(model) = meaning.model_in_time(pace, &state).await else { return };
+            state.send_replace(match meaning.provide(model, snapshot, pace, &state).await {
+                Ok(()) | Err(Error::Cancelled) => Readiness::Hybrid,
+                Err(error) => Readiness::Lexical(Some(meaning.report(&error))),
+            });
         });
         receiver
     }
@@ -97,42 +111,88 @@ impl Meaning {
         why
     }
 
+    /// In the background a failed download is tried again. Whoever waits gets one outcome.
+    async fn model_in_time(
+        &self,
+        pace: Pace,
+        state: &watch::Sender<Readiness>,
+    ) -> Option<Arc<Model>> {
+        loop {
+            let failure = match self.model(state).await {
+                Ok(model) => return Some(model),
+                Err(failure) => failure,
+            };
+            state.send_replace(Readiness::Lexical(Some(failure.why)));
+            (failure.may_pass && pace == Pace::Background).then_some(())?;
+            timeout_at(failure.at + failure.wait, state.closed()).await.err()?;
+        }
+    }
+
+    async fn model(&self, state: &watch::Sender<Readiness>) -> Result<Arc<Model>, Failure> {
+        let progress = |bytes, of| drop(state.send_replace(Readiness::Downloading { bytes, of }));
+        let mut last = match self.fetching.try_lock() {
+            Ok(last) => last,
+            Err(_) => {
+                progress(0, 0);
+                self.fetching.lock().await
+            }
+        };
+        let is_recent =
+            |last: &Failure| self.model.get().is_none() && last.at.elapsed() < last.wait;
+        if let Some(recent) = last.clone().filter(is_recent) {
+            return Err(recent);
+        }
+        let fetched = async {
+            let source = Source::parse(&self.name)?;
+            if let Some(model) = self.open(&source) {
+                return Ok(model);
+            }
+            progress(0, 0);
+            let model = self.store.fetch(&source, &progress).await?;
+            Ok(self.model.get_or_init(|| model).clone())
+        };
+        fetched.await.map_err(|error| {
+            let may_pass = matches!(error, Error::Download { .. } | Error::RecentlyUnreachable);
+            let wait = last.as_ref().map_or(FIRST_RETRY, |last| LAST_RETRY.min(4 * last.wait));
+            last.insert(Failure { why: self.report(&error), at: Instant::now(), wait, may_pass })
+                .clone()
+        })
+    }
+
+    /// What is cached, or nearly, needs no turn, and so is not held up by another's encoding.
     async fn provide(
         &self,
+        model: Arc<Model>,
         snapshot: Weak<Snapshot>,
         pace: Pace,
         state: &watch::Sender<Readiness>,
     ) -> Result<(), Error> {
-        let model = self.model(state).await?;
-        let snapshot = snapshot.upgrade().ok_or(Error::Cancelled)?;
-        let state = state.clone();
-        off_thread(move || {
-            let go_on = |texts, of| {
-                if of > FEW_TEXTS {
-                    state.send_replace(Readiness::Encoding { texts, of });
-                }
-                Arc::strong_count(&snapshot) > 1
-            };
-            let vectors = model.vectors(&snapshot.index.texts_for(model.as_ref()), pace, &go_on)?;
-            snapshot.index.add_meaning(model, vectors);
-            Ok(())
-        })
-        .await
-    }
-
-    async fn model(&self, state: &watch::Sender<Readiness>) -> Result<Arc<Model>, Error> {
-        if let Some(model) = self.model.get() {
-            return Ok(model.clone());
-        }
-        let source = Source::parse(&self.name)?;
-        let progress = |bytes, of| drop(state.send_replace(Readiness::Downloading { bytes, of }));
-        let model = match self.store.open(&source) {
-            Some(model) => model,
-            None => {
-                progress(0, 0);
-                self.store.fetch(&source, &progress).await?
-            }
+        let needs_turn = Arc::new(AtomicBool::new(false));
+        let attempt = |has_turn: bool| {
+            let (model, snapshot) = (model.clone(), snapshot.clone());
+            let (state, needs_turn) = (state.clone(), needs_turn.clone());
+            off_thread(move || {
+                let snapshot = snapshot.upgrade().ok_or(Error::Cancelled)?;
+                let go_on = |texts, of| {
+                    if of > FEW_TEXTS {
+                        state.send_replace(Readiness::Encoding { texts, of });
+                        needs_turn.store(true, Ordering::Relaxed);
+                    }
+                    (has_turn || of <= FEW_TEXTS) && Arc::strong_count(&snapshot) > 1
+                };
+                let texts = snapshot.index.texts_for(model.as_ref());
+                let vectors = model.vectors(&texts, pace, &go_on)?;
+                drop(texts);
+                snapshot.index.add_meaning(model, vectors);
+                Ok(())
+            })
         };
-        Ok(self.model.get_or_init(|| model).clone())
+        match attempt(false).await {
+            Err(Error::Cancelled) if needs_turn.load(Ordering::Relaxed) => {
+                let _turn = self.encoding.lock().await;
+                attempt(true).await
+            }
+            outcome => outcome,
+        }
     }
 }

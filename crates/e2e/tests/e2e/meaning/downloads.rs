@@ -97,3 +97,15 @@ fn the_token_goes_only_with_models_that_may_be_private() {
     sandbox.run(&["model", "pull", HUB_MODEL]).expect_code(0);
     assert_eq!(hub.asked_for("Bearer fake-token"), 3);
 }
+
+#[test]
+fn a_failed_download_is_tried_again_without_a_restart() {
+    let (sandbox, hub) = with_hub_model(HUB_MODEL);
+    hub.state().hangs_up = true;
+    let mut client = sandbox.connect();
+    client.search("add a note");
+    wait_until("the failure", || sandbox.log().contains("cannot download"));
+    assert!(!is_hybrid(&mut client));
+    hub.state().hangs_up = false;
+    wait_until("hybrid search", || is_hybrid(&mut client));
+}

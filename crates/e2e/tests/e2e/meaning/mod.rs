@@ -1,5 +1,6 @@
 //! Search by meaning, with a tiny random model: when it is in force, not how good it is.
 
+mod callers;
 mod damage;
 mod downloads;
 mod hub;
