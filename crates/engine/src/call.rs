@@ -65,7 +65,7 @@ impl CallResult {
     }
 
     fn read(json: String, server: &str) -> Self {
-        let result = Object::parse(&json).unwrap_or_default();
+        let result = Object::trusted(&json);
         let result_type = result.str("resultType").map(Cow::into_owned);
         let task = result
             .object("task")

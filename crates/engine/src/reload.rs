@@ -58,6 +58,15 @@ impl Engine {
             Some(Origin::Files { paths, stamps, load: Box::new(load) });
     }
 
+    /// The files that [`follow_edits`](Self::follow_edits) looks at.
+    pub fn followed_files(&self) -> Vec<PathBuf> {
+        match &*self.origin.lock().unwrap_or_else(PoisonError::into_inner) {
+            Some(Origin::Files { paths, .. }) => paths.clone(),
+            Some(Origin::Host(host)) => host.followed_files(),
+            None => Vec::new(),
+        }
+    }
+
     /// Takes up an edit, if there has been one. Without one it costs a `stat` for each file.
     pub fn follow_edits(&self) {
         let mut origin = self.origin.lock().unwrap_or_else(PoisonError::into_inner);

@@ -56,8 +56,11 @@ impl Gateway {
         if let Some(text) = &decoded {
             self.engine.check_nesting(text)?;
         }
-        let input = decoded.as_deref().or(call.arguments.map(Raw::text));
-        let input = input.and_then(|input| Object::parse(input).ok()).unwrap_or_default();
+        let input = match &decoded {
+            Some(text) => Object::parse(text).ok(),
+            None => call.arguments.and_then(Raw::as_object),
+        };
+        let input = input.unwrap_or_default();
         if call.name == SEARCH_TOOLS {
             let (query, max_results) =
                 inputs::search(call.name, &input).map_err(CallError::Failed)?;

@@ -130,7 +130,7 @@ impl Gateway {
         };
         let task = self.requests.spawn(async move {
             let outcome = gateway.answer(&request, method, params).await;
-            request.outbox.send(message::response(Raw::trusted(&request.id), &outcome));
+            request.outbox.send(message::into_response(Raw::trusted(&request.id), outcome));
         });
         let mut state = client.state();
         if !task.is_finished() {
@@ -148,8 +148,9 @@ impl Gateway {
         text: String,
     ) -> Result<String, RpcError> {
         self.engine.follow_edits();
-        let params = Object::parse(&text)
-            .map_err(|_| RpcError::invalid_params("params must be an object"))?;
+        let params = Raw::trusted(&text)
+            .as_object()
+            .ok_or_else(|| RpcError::invalid_params("params must be an object"))?;
         let meta = params.object("_meta").unwrap_or_default();
         let (era, capabilities) = request.client.era(&method, &meta)?;
         if request.client.is_only && era == Era::Modern {
@@ -186,7 +187,7 @@ impl Gateway {
                 let (gateway, own, same) = (self.clone(), exchange.clone(), asked.clone());
                 let work = async move {
                     let (method, text) = &*same;
-                    gateway.result(&own, method, Object::parse(text).unwrap_or_default()).await
+                    gateway.result(&own, method, Object::trusted(text)).await
                 };
                 self.next_round(Held::new(asked, exchange, questions, Box::pin(work))).await
             }

@@ -3,7 +3,6 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
-use std::time::Duration;
 
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
@@ -18,8 +17,6 @@ use crate::client::Client;
 use crate::fixed_tools::{FixedTexts, servers_instructions};
 use crate::held::HeldCalls;
 use crate::tasks::Task;
-
-const EDIT_POLL: Duration = Duration::from_secs(2);
 
 pub struct Gateway {
     pub(crate) engine: Arc<Engine>,
@@ -97,13 +94,7 @@ impl Gateway {
 
     /// Tells clients of changes, and looks for edits of the config while they are quiet.
     pub(crate) async fn keep_watch(&self) {
-        let look_for_edits = async {
-            loop {
-                tokio::time::sleep(EDIT_POLL).await;
-                self.engine.follow_edits();
-            }
-        };
-        tokio::join!(self.announce_changes(), look_for_edits);
+        tokio::join!(self.announce_changes(), crate::edits::follow(&self.engine));
     }
 
     /// Ends what only listens, and waits for the other requests.

@@ -21,6 +21,7 @@
 mod calls;
 mod client;
 mod dispatch;
+mod edits;
 mod exchange;
 mod fixed_tools;
 mod gateway;

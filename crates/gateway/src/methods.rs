@@ -149,7 +149,7 @@ pub(crate) fn cacheable(era: Era) -> ObjectWriter {
 
 /// A server's result with what a modern client requires, and a legacy server does not give.
 fn in_era(result: String, era: Era, is_cacheable: bool) -> String {
-    let members = Object::parse(&result).unwrap_or_default();
+    let members = Object::trusted(&result);
     match era {
         Era::Modern if members.get("resultType").is_none() => {
             let start = if is_cacheable {

@@ -17,9 +17,11 @@
 mod object;
 mod outline;
 mod raw;
+mod scan;
 mod writer;
 
 pub use object::Object;
-pub use outline::{Outline, nests_deeper_than};
+pub use outline::Outline;
 pub use raw::Raw;
+pub use scan::nests_deeper_than;
 pub use writer::{ObjectWriter, array, quote};

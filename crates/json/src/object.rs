@@ -4,7 +4,7 @@ use std::fmt;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use crate::Raw;
+use crate::{Raw, scan};
 
 /// The members of a JSON object, in order and undecoded.
 #[derive(Clone, Debug, Default)]
@@ -13,8 +13,26 @@ pub struct Object<'a> {
 }
 
 impl<'a> Object<'a> {
+    /// Checks all of `text`. For text that is known to be valid, [`trusted`](Self::trusted) is faster.
     pub fn parse(text: &'a str) -> Result<Self, serde_json::Error> {
         serde_json::from_str(text)
+    }
+
+    pub(crate) fn split(valid: &'a str) -> Self {
+        let (mut members, mut key) = (Vec::with_capacity(8), None);
+        scan::split(valid, |piece| {
+            match key.take() {
+                None => key = Some(Raw::trusted(piece).as_str().unwrap_or_default()),
+                Some(key) => members.push((key, Raw::trusted(piece))),
+            }
+            true
+        });
+        Self { members }
+    }
+
+    /// The members of text that was parsed or written before; none, if it is no object.
+    pub fn trusted(text: &'a str) -> Self {
+        Raw::trusted(text.trim_ascii_start()).as_object().unwrap_or_default()
     }
 
     /// Of repeated keys the last counts, as in JavaScript and Python.

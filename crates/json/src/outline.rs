@@ -9,7 +9,6 @@ const MAX_OUTLINE_BYTES: usize = 4096;
 pub struct Outline {
     top_level: Vec<u8>,
     depth: usize,
-    max_depth: usize,
     in_string: bool,
     escaped: bool,
 }
@@ -46,10 +45,7 @@ impl Outline {
             _ if self.escaped => self.escaped = false,
             b'"' => self.in_string = !self.in_string,
             _ if self.in_string => self.escaped = byte == b'\\',
-            b'{' | b'[' => {
-                self.depth += 1;
-                self.max_depth = self.max_depth.max(self.depth);
-            }
+            b'{' | b'[' => self.depth += 1,
             b'}' | b']' => self.depth = self.depth.saturating_sub(1),
             _ => {}
         }
@@ -59,12 +55,4 @@ impl Outline {
     pub fn members(&self) -> Option<Object<'_>> {
         Object::parse(str::from_utf8(&self.top_level).ok()?).ok()
     }
-}
-
-/// Whether `json` nests arrays and objects more than `limit` deep.
-pub fn nests_deeper_than(json: &str, limit: usize) -> bool {
-    let bytes = json.as_bytes();
-    // Counting brackets is far quicker than following strings, and settles most texts.
-    memchr::memchr2_iter(b'{', b'[', bytes).nth(limit).is_some()
-        && Outline::of(bytes).max_depth > limit
 }

@@ -2,10 +2,10 @@ use std::borrow::Cow;
 use std::fmt;
 
 use serde::Deserializer as _;
-use serde::de::{IgnoredAny, SeqAccess, Visitor};
+use serde::de::Visitor;
 use serde_json::value::RawValue;
 
-use crate::{Object, quote};
+use crate::{Object, quote, scan};
 
 /// The text of one valid JSON value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,25 +56,29 @@ impl<'a> Raw<'a> {
     /// middle of an emoji, becomes U+FFFD.
     pub fn as_str(self) -> Option<Cow<'a, str>> {
         let inner = self.0.strip_prefix('"')?.strip_suffix('"')?;
-        if memchr::memchr(b'\\', inner.as_bytes()).is_none() {
+        if scan::plain_length(inner) == inner.len() {
             return Some(Cow::Borrowed(inner));
         }
         serde_json::Deserializer::from_str(self.0).deserialize_bytes(Lossy).ok().map(Cow::Owned)
     }
 
     pub fn as_object(self) -> Option<Object<'a>> {
-        self.is_object().then(|| Object::parse(self.0).ok())?
+        self.is_object().then(|| Object::split(self.0))
     }
 
     pub fn as_array(self) -> Option<Vec<Raw<'a>>> {
-        let items: Vec<&RawValue> =
-            self.0.starts_with('[').then(|| serde_json::from_str(self.0).ok())??;
-        Some(items.into_iter().map(Self::from).collect())
+        self.first_items(usize::MAX)
     }
 
     /// At most `count` items of an array. The rest cost no memory.
     pub fn first_items(self, count: usize) -> Option<Vec<Raw<'a>>> {
-        serde_json::Deserializer::from_str(self.0).deserialize_seq(FirstItems(count)).ok()
+        self.0.starts_with('[').then_some(())?;
+        let mut items = Vec::new();
+        scan::split(self.0, |item| {
+            items.extend((items.len() < count).then_some(Raw(item)));
+            items.len() < count
+        });
+        Some(items)
     }
 
     /// The same value without white space or needless escapes. Numbers keep their digits.
@@ -92,25 +96,6 @@ impl<'a> Raw<'a> {
             rest = after;
         }
         compact
-    }
-}
-
-struct FirstItems(usize);
-
-impl<'a> Visitor<'a> for FirstItems {
-    type Value = Vec<Raw<'a>>;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("an array")
-    }
-
-    fn visit_seq<A: SeqAccess<'a>>(self, mut array: A) -> Result<Self::Value, A::Error> {
-        let mut items = Vec::new();
-        while items.len() < self.0 {
-            let Some(item) = array.next_element::<&RawValue>()? else { return Ok(items) };
-            items.push(item.into());
-        }
-        IgnoredAny.visit_seq(array).map(|_| items)
     }
 }
 
@@ -155,6 +140,7 @@ impl Visitor<'_> for Lossy {
     }
 
     fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
-        Ok(String::from_utf8_lossy(bytes).into_owned())
+        // `from_utf8` is several times faster on the valid text that nearly every string is.
+        Ok(str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into(), Into::into))
     }
 }

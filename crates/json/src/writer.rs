@@ -1,4 +1,4 @@
-use crate::Object;
+use crate::{Object, scan};
 
 /// Builds the text of a JSON object from members that are already JSON.
 #[derive(Debug)]
@@ -72,15 +72,28 @@ impl Default for ObjectWriter {
 
 /// The JSON string that holds `text`.
 pub fn quote(text: &str) -> String {
-    // Serialising a `str` into memory cannot fail.
-    serde_json::to_string(text).unwrap_or_default()
+    let mut json = String::new();
+    push_quoted(&mut json, text);
+    json
 }
 
-fn push_quoted(json: &mut String, text: &str) {
-    if text.bytes().any(|byte| byte < b' ' || byte == b'"' || byte == b'\\') {
-        json.push_str(&quote(text));
-    } else {
-        json.extend(["\"", text, "\""]);
+fn push_quoted(json: &mut String, mut text: &str) {
+    json.reserve(text.len() + text.len() / 8 + 2);
+    json.push('"');
+    loop {
+        let (plain, rest) = text.split_at(scan::plain_length(text));
+        json.push_str(plain);
+        match rest.bytes().next() {
+            None => return json.push('"'),
+            Some(b'\n') => json.push_str("\\n"),
+            Some(b'"') => json.push_str("\\\""),
+            Some(_) => {
+                // Serialising a `str` into memory cannot fail.
+                let quoted = serde_json::to_string(&rest[..1]).unwrap_or_default();
+                json.push_str(quoted.trim_matches('"'));
+            }
+        }
+        text = &rest[1..];
     }
 }
 

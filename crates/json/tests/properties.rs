@@ -3,9 +3,9 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Map, Value};
-use toolscout_json::{Object, ObjectWriter, Outline, Raw, nests_deeper_than};
+use toolscout_json::{Object, ObjectWriter, Outline, Raw, nests_deeper_than, quote};
 
-const TEXT: &str = r#"[a-c "\\{}\[\]\né😀]{0,6}"#;
+const TEXT: &str = r#"[a-c "\\{}\[\],:\né😀]{0,6}|[\\"a]{0,150}"#;
 
 fn object() -> impl Strategy<Value = Value> {
     let leaf = prop_oneof![
@@ -42,6 +42,33 @@ proptest! {
         let text = value.to_string();
         let object = Object::parse(&text).unwrap();
         prop_assert_eq!(&ObjectWriter::new().members(&object, &[]).finish(), &text);
+    }
+
+    #[test]
+    fn valid_text_splits_as_the_parser_splits_it(value in object(), indent in 0..64usize) {
+        for text in [value.to_string(), format!("{value:#}")] {
+            let text = text.replacen('{', &format!("{{{:indent$}", ""), 1);
+            let (split, parsed) = (Object::trusted(&text), Object::parse(&text).unwrap());
+            prop_assert!(split.iter().eq(parsed.iter()), "{split:?}");
+            for (key, member) in split.iter() {
+                let read = |item: &Raw<'_>| item.text().parse::<Value>().unwrap();
+                let items = member.as_array().map(|items| items.iter().map(read).collect());
+                prop_assert_eq!(items.as_ref(), value[key].as_array());
+            }
+        }
+    }
+
+    #[test]
+    fn text_that_was_wrongly_trusted_gives_only_parts_of_itself(text in r#"[{\[][{}\[\]",:\\é ]{0,200}"#) {
+        let items = Raw::trusted(&text).as_array().unwrap_or_default();
+        let object = Object::trusted(&text);
+        let mut parts = items.into_iter().chain(object.iter().map(|(_, value)| value));
+        prop_assert!(parts.all(|part| text.contains(part.text())));
+    }
+
+    #[test]
+    fn quoting_is_that_of_serde_json(text in r#"[\x00-\x7fé😀]{0,80}|[a-z]{0,80}[\t"\\]?"#) {
+        prop_assert_eq!(quote(&text), Value::from(text).to_string());
     }
 
     #[test]

@@ -83,6 +83,19 @@ pub fn response(id: Raw<'_>, outcome: &Result<String, RpcError>) -> String {
     }
 }
 
+/// Room for an envelope with any usual id.
+pub(crate) const ENVELOPE_BYTES: usize = 128;
+
+/// Like [`response`], but within the result's own memory: fresh pages for a large copy would cost
+/// more than the rest of its relay.
+pub fn into_response(id: Raw<'_>, outcome: Result<String, RpcError>) -> String {
+    let Ok(mut message) = outcome else { return response(id, &outcome) };
+    let empty = result(id, "");
+    message.reserve_exact(empty.len() + 1);
+    message.insert_str(0, &empty[..empty.len() - 1]);
+    message + "}"
+}
+
 /// `message` on one line. In JSON a raw line break can only be white space between values.
 pub fn on_one_line(message: String) -> String {
     match memchr::memchr2(b'\n', b'\r', message.as_bytes()) {

@@ -37,6 +37,7 @@ impl Index {
     /// Does now what the first ranked search would otherwise wait for.
     pub fn prepare(&self) {
         self.ranker();
+        self.catalog.aliases();
         self.language();
     }
 

@@ -1,6 +1,8 @@
 //! One server's list on disk. The file's name is a hash of all that could change the list, and its
-//! modification time is the list's age.
+//! modification time is the list's age. It holds a checksum, a JSON header and each tool's JSON, with
+//! a separator between them, so that a start need not parse what was checked when it was listed.
 
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -9,14 +11,17 @@ use std::time::SystemTime;
 
 use toolscout_config::{ServerConfig, Transport};
 use toolscout_files::{Durability, replace};
-use toolscout_json::{Object, ObjectWriter, Raw, array, quote};
+use toolscout_json::{Object, ObjectWriter, Raw, quote};
 use toolscout_mcp::Era;
 use toolscout_oauth::Login;
 
 use crate::listing::{Listing, OTHER_LISTS, read_tools};
 use crate::pool::Shared;
 
-const VERSION: u64 = 2;
+const VERSION: u64 = 3;
+
+/// No JSON holds this character raw.
+const SEPARATOR: char = '\u{1e}';
 
 /// Brackets a secret's number where the secret stood. JSON cannot hold this character raw, so the
 /// swap is undone exactly; the secret is known again whenever the file's name is.
@@ -75,19 +80,23 @@ impl Cache {
     fn list_file(&self) -> PathBuf {
         let login = self.login.as_ref().and_then(|login| login.identity()).unwrap_or_default();
         let key = blake3::hash(format!("{}{login}", self.identity).as_bytes()).to_hex();
-        self.folder.join(format!("{}.json", &key[..32]))
+        self.folder.join(format!("{}.list", &key[..32]))
     }
 
     /// `None` for a file that is missing, damaged or in another format.
     pub fn load(&self, config: &ServerConfig) -> Option<Listing> {
-        let listed_at = modified(&self.list_file())?;
-        let text = self.reveal(fs::read_to_string(self.list_file()).ok()?)?;
-        let file = Object::parse(&text).ok()?;
-        (file.get("version").and_then(Raw::as_u64) == Some(VERSION)).then_some(())?;
+        let path = self.list_file();
+        let (listed_at, stored) = (modified(&path)?, fs::read_to_string(path).ok()?);
+        let (checksum, stored) = stored.split_once(SEPARATOR)?;
+        (checksum.parse() == Ok(crc32fast::hash(stored.as_bytes()))).then_some(())?;
+        let text = self.reveal(stored)?;
+        let mut records = text.split(SEPARATOR);
+        let file = Object::parse(records.next()?).ok()?;
         let others =
             OTHER_LISTS.iter().filter_map(|&(_, _, key)| Some((key, file.get(key)?.text().into())));
         Some(Listing {
-            server: read_tools(config, &file.str("instructions")?, file.array("tools")?).into(),
+            server: read_tools(config, &file.str("instructions")?, records.map(Raw::trusted))
+                .into(),
             era: if file.bool("modern")? { Era::Modern } else { Era::Legacy },
             capabilities: file.get("capabilities")?.text().into(),
             listed_for: file.get("listedFor")?.text().into(),
@@ -98,36 +107,37 @@ impl Cache {
 
     pub fn store(&self, listing: &Listing) -> io::Result<()> {
         let file = ObjectWriter::new()
-            .raw("version", VERSION.to_string())
             .raw("modern", (listing.era == Era::Modern).to_string())
             .raw("capabilities", &listing.capabilities)
             .raw("listedFor", &listing.listed_for)
-            .string("instructions", &listing.server.instructions)
-            .raw("tools", array(listing.server.tools.iter().map(|tool| tool.definition())));
+            .string("instructions", &listing.server.instructions);
         let file = listing.others.iter().fold(file, |file, (key, items)| file.raw(key, items));
-        replace(
-            &self.list_file(),
-            self.conceal(file.finish()).as_bytes(),
-            Durability::Rebuildable,
-        )?;
+        let mut stored = self.conceal(Raw::trusted(&file.finish())).into_owned();
+        for tool in &listing.server.tools {
+            stored.push(SEPARATOR);
+            stored.push_str(&self.conceal(tool.definition()));
+        }
+        let checksum = crc32fast::hash(stored.as_bytes());
+        let file = format!("{checksum}{SEPARATOR}{stored}");
+        replace(&self.list_file(), file.as_bytes(), Durability::Rebuildable)?;
         fs::remove_file(self.failure_file()).ok();
         Ok(())
     }
 
-    fn conceal(&self, json: String) -> String {
+    fn conceal<'a>(&self, json: Raw<'a>) -> Cow<'a, str> {
         if self.secrets.is_empty() {
-            return json;
+            return json.text().into();
         }
         // Servers escape strings in their own ways; a secret must have one spelling to be found.
-        let secrets = self.secrets.iter().enumerate();
-        secrets.fold(Raw::trusted(&json).compact(), |text, (number, secret)| {
+        let hide = |text: String, (number, secret): (usize, &String)| {
             text.replace(secret, &format!("{SECRET_MARK}{number}{SECRET_MARK}"))
-        })
+        };
+        self.secrets.iter().enumerate().fold(json.compact(), hide).into()
     }
 
-    fn reveal(&self, stored: String) -> Option<String> {
-        if !stored.contains(SECRET_MARK) {
-            return Some(stored);
+    fn reveal<'a>(&self, stored: &'a str) -> Option<Cow<'a, str>> {
+        if self.secrets.is_empty() {
+            return Some(stored.into());
         }
         let pieces =
             stored.split(SECRET_MARK).enumerate().map(|(position, piece)| match position % 2 {

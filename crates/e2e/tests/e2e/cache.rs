@@ -172,7 +172,15 @@ fn a_corrupt_cache_is_rebuilt() {
     let (sandbox, notes) = warm_notes();
     let path = only_cached_list(&sandbox);
     let intact = fs::read(&path).unwrap();
-    for corrupt in [&intact[..intact.len() / 2], b"", b"\xff\x00\xfe", b"[1]", br#"{"tools":7}"#] {
+    let altered = String::from_utf8_lossy(&intact).replace("keyword", "keyward");
+    for corrupt in [
+        &intact[..intact.len() / 2],
+        altered.as_bytes(),
+        b"",
+        b"\xff\x00\xfe",
+        b"[1]",
+        br#"{"tools":7}"#,
+    ] {
         fs::write(&path, corrupt).unwrap();
         let starts = notes.starts();
         for _ in 0..2 {

@@ -72,3 +72,17 @@ fn a_changed_server_starts_once_its_old_instance_has_gone() {
     assert_ne!(client.echo("notes__add").pid, old);
     assert!(!notes.folder.is_running(old));
 }
+
+#[test]
+fn a_quiet_client_is_told_of_a_file_that_replaces_the_config() {
+    let (sandbox, _) = Sandbox::with_notes(notebook());
+    sandbox.warm_cache();
+    let mut client = sandbox.connect();
+    assert_mentions(&client.list().raw, &["notes"]);
+    // By now the gateway has looked once, and sleeps.
+    std::thread::sleep(std::time::Duration::from_millis(2500));
+    let next = sandbox.write("next.json", json!({"mcpServers": {}}));
+    std::fs::rename(next, sandbox.path(CONFIG)).unwrap();
+    client.notification(LIST_CHANGED);
+    assert_omits(&client.list().raw, &["notes"]);
+}

@@ -217,7 +217,7 @@ fn modern_headers(
     params: &str,
     mirrored: &[(String, Option<String>)],
 ) -> Vec<(String, String)> {
-    let name = headers::name_of(method, &Object::parse(params).unwrap_or_default());
+    let name = headers::name_of(method, &Object::trusted(params));
     let own = [
         (headers::VERSION, Some(era::MODERN_VERSION)),
         (headers::METHOD, Some(method)),

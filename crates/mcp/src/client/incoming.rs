@@ -22,7 +22,10 @@ impl Connection {
         match Message::parse(text) {
             Ok(Message::Response { id, outcome }) => {
                 let outcome = match outcome {
-                    Ok(result) if result.is_object() => Ok(result.text().to_owned()),
+                    Ok(result) if result.is_object() => {
+                        let room = result.text().len() + message::ENVELOPE_BYTES;
+                        Ok(String::with_capacity(room) + result.text())
+                    }
                     Ok(_) => Err(RequestError::Unreadable("the result is no object".into())),
                     Err(error) => Err(RequestError::Rpc(error)),
                 };

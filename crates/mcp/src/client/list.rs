@@ -45,7 +45,7 @@ impl Connection {
             if bytes > limits.bytes {
                 return Err(ListError::TooManyBytes(limits.bytes));
             }
-            let page = Object::parse(&page).unwrap_or_default();
+            let page = Object::trusted(&page);
             let listed = match page.get(key) {
                 // Go writes an empty list as `null`.
                 Some(all) if all.is_null() => Some(Vec::new()),

@@ -28,7 +28,7 @@ impl Connection {
             return Ok(result);
         }
         for round in 0..MAX_ROUNDS {
-            let interim = Object::parse(&result).unwrap_or_default();
+            let interim = Object::trusted(&result);
             if interim.str("resultType").as_deref() != Some(era::INPUT_REQUIRED) {
                 return Ok(result);
             }

@@ -7,9 +7,9 @@ mod suggest;
 mod tool;
 
 use std::ops::{Index, Range};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
 pub use server::Server;
 pub use tool::{MalformedTool, Tool};
 
@@ -92,8 +92,8 @@ pub struct Catalog {
     entries: Vec<Entry>,
     by_name: HashMap<Arc<str>, ToolId>,
     /// The looser spellings: a bare name, or `server__tool` where that is not the name.
-    by_alias: HashMap<Box<str>, Vec<ToolId>>,
-    denied: HashSet<String>,
+    by_alias: OnceLock<HashMap<Box<str>, Vec<ToolId>>>,
+    denied: HashSet<Arc<str>>,
 }
 
 impl Catalog {
@@ -106,38 +106,44 @@ impl Catalog {
         servers: Vec<Arc<Server>>,
         mut policy: impl FnMut(&Server, &Tool, &str) -> Policy,
     ) -> Self {
+        let tools =
+            servers.iter().flat_map(|server| server.tools.iter().map(move |it| (server, it)));
+        let all_joined: Vec<Arc<str>> = tools
+            .clone()
+            .map(|(server, it)| names::joined(&server.name, it.name()).into())
+            .collect();
         // Denied tools count here too: no rule may change what another tool is called.
-        let mut claims = HashMap::<String, u32>::default();
-        for server in &servers {
-            for tool in &server.tools {
-                *claims.entry(names::joined(&server.name, tool.name())).or_default() += 1;
-                if server.is_unprefixed {
-                    *claims.entry(tool.name().to_owned()).or_default() += 1;
-                }
-            }
+        let mut claims = HashMap::<&str, u32>::with_capacity(all_joined.len());
+        let bare = tools.filter(|(server, _)| server.is_unprefixed).map(|(_, tool)| tool.name());
+        for name in all_joined.iter().map(AsRef::as_ref).chain(bare) {
+            *claims.entry(name).or_default() += 1;
         }
-        let mut catalog = Self::default();
-        for server in servers {
+        let mut catalog = Self {
+            entries: Vec::with_capacity(all_joined.len()),
+            by_name: HashMap::with_capacity(all_joined.len()),
+            ..Self::default()
+        };
+        let mut all_joined = all_joined.iter();
+        for server in &servers {
             let first = catalog.entries.len();
-            for tool in &server.tools {
-                let joined = names::joined(&server.name, tool.name());
+            for (tool, joined) in server.tools.iter().zip(&mut all_joined) {
                 let may_stay = || claims[tool.name()] == 1 && names::may_stand_alone(tool.name());
                 let name = if server.is_unprefixed && may_stay() {
-                    tool.name().to_owned()
-                } else if claims[&joined] == 1 && names::is_portable(&joined) {
+                    tool.name().into()
+                } else if claims[&**joined] == 1 && names::is_portable(joined) {
                     joined.clone()
                 } else {
-                    catalog.unclaimed_name(&server.name, tool.name(), &claims)
+                    catalog.unclaimed_name(&server.name, tool.name(), &claims).into()
                 };
-                let policy = policy(&server, tool, &name);
+                let policy = policy(server, tool, &name);
                 if policy.denied {
-                    catalog.denied.extend([name, joined]);
+                    catalog.denied.extend([name, joined.clone()]);
                 } else {
                     let (server, tool) = (server.clone(), tool.clone());
-                    catalog.add(Entry { name: name.into(), server, tool, policy }, &joined);
+                    catalog.add(Entry { name, server, tool, policy });
                 }
             }
-            catalog.servers.push((server, first..catalog.entries.len()));
+            catalog.servers.push((server.clone(), first..catalog.entries.len()));
         }
         catalog
     }
@@ -153,7 +159,7 @@ impl Catalog {
             for tool in &server.tools {
                 let (name, policy) = describe(&server, tool);
                 let entry = Entry { name, server: server.clone(), tool: tool.clone(), policy };
-                catalog.add(entry, &names::joined(&server.name, tool.name()));
+                catalog.add(entry);
             }
             catalog.servers.push((server, first..catalog.entries.len()));
         }
@@ -161,25 +167,35 @@ impl Catalog {
     }
 
     /// A tool can be named, by chance or on purpose, just like another's suffixed name.
-    fn unclaimed_name(&self, server: &str, tool: &str, claims: &HashMap<String, u32>) -> String {
+    fn unclaimed_name(&self, server: &str, tool: &str, claims: &HashMap<&str, u32>) -> String {
         let mut salted = tool.to_owned();
         loop {
             let name = names::suffixed(server, &salted);
-            if !claims.contains_key(&name) && !self.by_name.contains_key(name.as_str()) {
+            if !claims.contains_key(name.as_str()) && !self.by_name.contains_key(name.as_str()) {
                 return name;
             }
             salted.push('_');
         }
     }
 
-    fn add(&mut self, entry: Entry, joined: &str) {
-        let id = self.entries.len();
-        self.by_alias.entry(entry.tool.name().into()).or_default().push(id);
-        if joined != entry.name() && joined != entry.tool.name() {
-            self.by_alias.entry(joined.into()).or_default().push(id);
-        }
-        self.by_name.insert(entry.name.clone(), id);
+    fn add(&mut self, entry: Entry) {
+        self.by_name.insert(entry.name.clone(), self.entries.len());
         self.entries.push(entry);
+    }
+
+    /// Built on first use, since the first list has no need of it.
+    pub(crate) fn aliases(&self) -> &HashMap<Box<str>, Vec<ToolId>> {
+        self.by_alias.get_or_init(|| {
+            let mut aliases = HashMap::<_, Vec<_>>::with_capacity(self.entries.len());
+            for (id, entry) in self.entries.iter().enumerate() {
+                aliases.entry(entry.tool.name().into()).or_default().push(id);
+                let joined = names::joined(&entry.server.name, entry.tool.name());
+                if joined != entry.name() && joined != entry.tool.name() {
+                    aliases.entry(joined.into()).or_default().push(id);
+                }
+            }
+            aliases
+        })
     }
 
     pub fn entries(&self) -> &[Entry] {
@@ -206,7 +222,7 @@ impl Catalog {
             if self.denied.contains(name) {
                 return Resolution::Denied;
             }
-            match self.by_alias.get(name).map(Vec::as_slice) {
+            match self.aliases().get(name).map(Vec::as_slice) {
                 Some(&[id]) => return Resolution::Tool(id),
                 Some(ids) => return Resolution::Ambiguous(ids.to_vec()),
                 None => {}
@@ -217,7 +233,7 @@ impl Catalog {
 
     /// The tool that `server` calls `tool`.
     pub fn find(&self, server: &str, tool: &str) -> Option<ToolId> {
-        let ids = self.by_alias.get(tool)?;
+        let ids = self.aliases().get(tool)?;
         ids.iter()
             .copied()
             .find(|&id| self[id].server.name == server && self[id].tool.name() == tool)

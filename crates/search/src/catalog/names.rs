@@ -18,7 +18,7 @@ pub fn joined(server: &str, tool: &str) -> String {
 pub fn is_portable(name: &str) -> bool {
     name.len() <= MAX_LENGTH
         && name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && name.chars().all(is_allowed)
+        && name.bytes().fold(true, |all, byte| all & is_allowed(byte.into()))
 }
 
 /// Whether MCP allows `name`, and it is none of the gateway's own.

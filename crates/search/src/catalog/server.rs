@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashSet, HashSetExt};
 use toolscout_json::Raw;
 
 use super::{MalformedTool, Tool};
@@ -23,11 +23,17 @@ impl Server {
         definitions: impl IntoIterator<Item = Raw<'a>>,
         mut skipped: impl FnMut(MalformedTool),
     ) -> Self {
-        let mut seen = HashSet::default();
-        let mut tools = Vec::new();
-        for definition in definitions {
-            match Tool::parse(definition) {
-                Ok(tool) if seen.insert(tool.name().to_owned()) => tools.push(Arc::new(tool)),
+        let parsed: Vec<_> =
+            definitions.into_iter().map(|one| Tool::parse(one).map(Arc::new)).collect();
+        let mut seen = HashSet::with_capacity(parsed.len());
+        let is_first: Vec<_> = parsed
+            .iter()
+            .map(|tool| tool.as_ref().is_ok_and(|it| seen.insert(it.name())))
+            .collect();
+        let mut tools = Vec::with_capacity(seen.len());
+        for (tool, is_first) in parsed.into_iter().zip(is_first) {
+            match tool {
+                Ok(tool) if is_first => tools.push(tool),
                 Ok(tool) => skipped(MalformedTool::new(tool.name(), "an earlier one has its name")),
                 Err(malformed) => skipped(malformed),
             }

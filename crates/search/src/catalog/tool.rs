@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::ops::Range;
 
 use toolscout_json::{Object, ObjectWriter, Raw, nests_deeper_than};
@@ -13,13 +14,15 @@ const MAX_NESTING: usize = 120;
 /// One MCP tool: its definition as the server wrote it, and the parts that toolscout reads.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Tool {
-    definition: Box<str>,
-    /// Where `inputSchema` is in `definition`.
-    schema: Option<Range<usize>>,
-    name: Box<str>,
-    title: Box<str>,
-    description: Box<str>,
-    search_hint: Box<str>,
+    /// The definition, then those of its strings that had to be decoded. The rest point in here.
+    text: Box<str>,
+    definition_length: usize,
+    /// Empty if it has no `inputSchema`.
+    schema: Range<usize>,
+    name: Range<usize>,
+    title: Range<usize>,
+    description: Range<usize>,
+    search_hint: Range<usize>,
     always_load: Option<bool>,
     max_result_chars: Option<u64>,
     read_only: bool,
@@ -61,16 +64,29 @@ impl Tool {
         }
         let annotations = object.object("annotations").unwrap_or_default();
         let meta = object.object("_meta").unwrap_or_default();
+        let title = object.str("title").or(annotations.str("title")).unwrap_or_default();
+        let description = object.str("description").filter(|text| !text.trim_start().is_empty());
+        let mut decoded = String::new();
+        let mut place = |part: Cow<'_, str>| {
+            let start = match &part {
+                Cow::Borrowed("") => 0,
+                Cow::Borrowed(part) => part.as_ptr().addr() - text.as_ptr().addr(),
+                Cow::Owned(part) => {
+                    decoded.push_str(part);
+                    text.len() + decoded.len() - part.len()
+                }
+            };
+            start..start + part.len()
+        };
+        let title = place(title);
         Ok(Self {
-            definition: text.into(),
-            schema: schema.map(|schema| {
-                let start = schema.text().as_ptr().addr() - text.as_ptr().addr();
-                start..start + schema.text().len()
-            }),
-            name: name.into(),
-            title: object.str("title").or(annotations.str("title")).unwrap_or_default().into(),
-            description: object.str("description").unwrap_or_default().into(),
-            search_hint: meta.str(SEARCH_HINT).unwrap_or_default().into(),
+            schema: place(schema.map_or("", Raw::text).into()),
+            name: place(name),
+            description: description.map_or(title.clone(), &mut place),
+            title,
+            search_hint: place(meta.str(SEARCH_HINT).unwrap_or_default()),
+            text: [text, &decoded].concat().into(),
+            definition_length: text.len(),
             requires_interaction: meta.bool(REQUIRES_INTERACTION) == Some(true),
             always_load: meta.bool(ALWAYS_LOAD),
             max_result_chars: meta.get(MAX_RESULT_SIZE).and_then(Raw::as_u64),
@@ -80,28 +96,31 @@ impl Tool {
     }
 
     pub fn name(&self) -> &str {
-        &self.name
+        &self.text[self.name.clone()]
     }
 
     pub fn title(&self) -> &str {
-        &self.title
+        &self.text[self.title.clone()]
     }
 
     /// The description, or the title where there is none.
     pub fn description(&self) -> &str {
-        if self.description.trim().is_empty() { &self.title } else { &self.description }
+        &self.text[self.description.clone()]
     }
 
     pub fn definition(&self) -> Raw<'_> {
-        Raw::trusted(&self.definition)
+        Raw::trusted(&self.text[..self.definition_length])
     }
 
     pub fn schema(&self) -> Raw<'_> {
-        self.schema.clone().map_or(Raw::EMPTY_OBJECT, |at| Raw::trusted(&self.definition[at]))
+        match &self.text[self.schema.clone()] {
+            "" => Raw::EMPTY_OBJECT,
+            schema => Raw::trusted(schema),
+        }
     }
 
     pub fn search_hint(&self) -> &str {
-        &self.search_hint
+        &self.text[self.search_hint.clone()]
     }
 
     pub fn always_load(&self) -> Option<bool> {

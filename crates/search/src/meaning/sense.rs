@@ -6,7 +6,7 @@ use super::encoder::{add, normalize};
 use super::texts::{VIEWS, readable};
 use super::{Meaning, Reading, Vectors};
 use crate::ToolId;
-use crate::rank::best;
+use crate::rank::best_of_all;
 use crate::rank::bm25::Bm25;
 use crate::rank::need::Need;
 use crate::rank::signals::{Signal, Signals};
@@ -68,8 +68,7 @@ impl Meaning {
         for (cosines, own) in
             self.words.products(&states)?.chunks_exact(self.terms.len()).zip(&own_terms)
         {
-            let nearest =
-                best(cosines.iter().copied().enumerate(), RELATED_PER_WORD, MIN_RELATEDNESS);
+            let nearest = best_of_all(cosines, RELATED_PER_WORD, MIN_RELATEDNESS);
             let weighted = nearest.into_iter().map(|(row, cosine)| {
                 let term = self.terms[row];
                 let discount = if *own == Some(term) { OWN_WORD_WEIGHT } else { 1.0 };
@@ -99,12 +98,18 @@ fn content_words(reading: &Reading) -> impl Iterator<Item = (String, Range<usize
 }
 
 impl Sense<'_> {
-    /// About what [`measure`](Self::measure) will be worth, for a fraction of the work.
-    pub fn rough(&self, tool: ToolId, weights: &Signals) -> f32 {
+    /// For each tool, about what its words and [`measure`](Self::measure) will be worth, for a
+    /// fraction of the work.
+    pub fn rough(&self, by_words: &[f32], weights: &Signals) -> Vec<f32> {
         let cosines = weights[Signal::Summary] + weights[Signal::Passage] + weights[Signal::Topic];
         let related =
             weights[Signal::RelatedWords] + weights[Signal::StandInWords] * self.unknown_share;
-        cosines * self.by_mean_view[tool] + related * self.by_related_words[tool]
+        let by_meaning = self.by_mean_view.iter().zip(&self.by_related_words);
+        let by_meaning = by_meaning.map(|(view, words)| cosines * view + related * words);
+        by_meaning
+            .zip(by_words)
+            .map(|(rest, words)| weights[Signal::Words] * words + rest)
+            .collect()
     }
 
     pub fn measure(&self, tool: ToolId, signals: &mut Signals) {

@@ -44,6 +44,7 @@ pub(crate) struct Bm25 {
     /// The postings of term `t` are `postings[starts[t]..starts[t + 1]]`.
     starts: Vec<usize>,
     postings: Vec<Posting>,
+    rarities: Vec<f32>,
 }
 
 /// A tool's terms in order, each with the field that it stands in.
@@ -68,7 +69,11 @@ impl Bm25 {
             documents.push(Document { terms: start..terms.len(), lengths });
         }
         let (starts, postings) = invert(&documents, &terms, vocabulary.len());
-        Self { vocabulary, tools: documents.len(), starts, postings }
+        let tools = documents.len();
+        let rarity =
+            |range: &[usize]| (idf(range[1] - range[0], tools) / idf(1, tools)).powf(RARITY_POWER);
+        let rarities = starts.windows(2).map(rarity).collect();
+        Self { vocabulary, tools, starts, postings, rarities }
     }
 
     pub fn postings(&self, term: TermId) -> &[Posting] {
@@ -77,7 +82,7 @@ impl Bm25 {
 
     /// From 0 to 1, which is a term that only one tool has.
     pub fn rarity(&self, term: TermId) -> f32 {
-        (idf(self.postings(term).len(), self.tools) / idf(1, self.tools)).powf(RARITY_POWER)
+        self.rarities[term as usize]
     }
 
     /// Each tool's score for `words`. A word is the terms that can stand for it, each with a

@@ -19,6 +19,8 @@ const QUESTION_WORDS: &[&str] =
 pub(crate) struct Need {
     pub text: String,
     pub words: Vec<Word>,
+    /// A bit for each of its words' own terms, modulo 64, which rules most other terms out.
+    term_bits: u64,
     /// The share of its words that no tool has.
     pub unknown_share: f32,
     pub is_question: bool,
@@ -46,7 +48,7 @@ impl Need {
                 if is_stop_word(word) {
                     return;
                 }
-                let stem = stem(word);
+                let stem = bm25.vocabulary.stem_of(word);
                 if all.iter().all(|seen| seen.stem != stem) {
                     let word = Word::new(stem.into_owned(), weight, bm25);
                     if piece != Piece::Joined {
@@ -62,12 +64,13 @@ impl Need {
             unknown_share: (unknown / counted.max(1.0)).min(1.0),
             is_question: first == Some(true),
             asks_to_delete: all.iter().any(|word| glossary::deletes(&word.stem)),
+            term_bits: all.iter().flat_map(|word| word.term).fold(0, |all, term| all | bit(term)),
             words: all,
         }
     }
 
     pub fn has(&self, term: TermId) -> bool {
-        self.words.iter().any(|word| word.term == Some(term))
+        self.term_bits & bit(term) != 0 && self.words.iter().any(|word| word.term == Some(term))
     }
 
     /// Each tool's BM25 score, scaled so that it means much the same for short and long queries.
@@ -80,6 +83,10 @@ impl Need {
         scores.iter_mut().for_each(|score| *score *= scale);
         scores
     }
+}
+
+fn bit(term: TermId) -> u64 {
+    1 << (term % 64)
 }
 
 impl Word {

@@ -1,5 +1,7 @@
 //! What ranking knows of each tool whatever the query.
 
+use smallvec::SmallVec;
+
 use super::bm25::Terms;
 use super::fields::Field;
 use super::need::Need;
@@ -7,11 +9,12 @@ use super::signals::{Signal, Signals};
 use super::vocabulary::{TermId, Vocabulary};
 use crate::text::glossary;
 
+/// Its terms are inline, which spares each candidate two cache misses.
 #[derive(Debug)]
 pub(crate) struct Profile {
     /// The terms of its name, less those of its server's.
-    name: Box<[TermId]>,
-    server: Box<[TermId]>,
+    name: SmallVec<[TermId; 8]>,
+    server: SmallVec<[TermId; 4]>,
     /// The term that its description opens with, which is nearly always a verb.
     pub action: Option<TermId>,
     arguments: f32,
@@ -27,8 +30,8 @@ impl Profile {
     pub fn new(terms: &Terms, vocabulary: &Vocabulary, server_size: usize) -> Self {
         let of =
             |wanted| terms.iter().filter(move |(_, field)| *field == wanted).map(|&(term, _)| term);
-        let server: Box<[_]> = of(Field::Server).collect();
-        let name: Box<[_]> = of(Field::Name).filter(|term| !server.contains(term)).collect();
+        let server: SmallVec<_> = of(Field::Server).collect();
+        let name: SmallVec<_> = of(Field::Name).filter(|term| !server.contains(term)).collect();
         let stems = || name.iter().map(|&term| vocabulary.stem(term));
         Self {
             action: of(Field::Description).next(),

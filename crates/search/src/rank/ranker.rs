@@ -2,13 +2,13 @@
 
 use foldhash::HashSet;
 
-use super::best;
 use super::bm25::Bm25;
 use super::confidence::Confidence;
 use super::need::Need;
 use super::profile::Profile;
 use super::signals::{Signal, Signals};
 use super::vocabulary::TermId;
+use super::{best, best_of_all};
 use crate::meaning::Meaning;
 use crate::text::{is_stop_word, words};
 use crate::{Catalog, Hit, Match, ToolId};
@@ -78,15 +78,18 @@ impl Ranker {
         let (is_hybrid, by_words) = (sense.is_some(), need.score(&self.bm25));
         let weights = Signals::weights(is_hybrid);
 
-        let rough = |tool: ToolId| {
-            let by_meaning = sense.as_ref().map_or(0.0, |sense| sense.rough(tool, &weights));
-            (tool, weights[Signal::Words] * by_words[tool] + by_meaning)
+        let rough = || match &sense {
+            Some(sense) => sense.rough(&by_words, &weights),
+            None => by_words.iter().map(|score| weights[Signal::Words] * score).collect(),
         };
         let count = limit.max(CANDIDATES);
         let candidates = match among {
-            Some(tools) => best(tools.iter().map(|&tool| rough(tool)), count, f32::MIN),
-            None if is_hybrid => best((0..by_words.len()).map(rough), count, f32::MIN),
-            None => best(by_words.iter().copied().enumerate(), count, 0.0),
+            Some(tools) => {
+                let rough = rough();
+                best(tools.iter().map(|&tool| (tool, rough[tool])), count, f32::MIN)
+            }
+            None if is_hybrid => best_of_all(&rough(), count, f32::MIN),
+            None => best_of_all(&by_words, count, 0.0),
         };
 
         let length = (need.text.split(' ').count() as f32).ln();

@@ -1,5 +1,6 @@
 //! The words of a catalog, and which of them a misspelling meant.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
@@ -59,6 +60,14 @@ impl Vocabulary {
 
     pub fn of_word(&self, word: &str) -> Option<TermId> {
         self.words.get(word).map_or_else(|| self.of_stem(&stem(word)), |&(term, _)| term)
+    }
+
+    /// The stem of any folded word. Stemming is slow, and the catalog's words have been through it.
+    pub fn stem_of<'a>(&'a self, word: &'a str) -> Cow<'a, str> {
+        match self.words.get(word) {
+            Some(&(Some(term), _)) => self.stem(term).into(),
+            _ => stem(word),
+        }
     }
 
     /// The commonest word of each term, by term.

@@ -125,8 +125,8 @@ impl Answer<'_> {
         let hits = &self.results.hits[..shown.min(self.results.hits.len())];
         let lines: Vec<_> = hits.iter().map(|hit| runner_up(&self.catalog[hit.tool])).collect();
         // Every hit is at least named, so its line is paid for first.
-        let mut spent: usize = lines.iter().map(|line| estimate_tokens(line)).sum();
-        spent += estimate_tokens(MORE);
+        let costs: Vec<_> = lines.iter().map(|line| estimate_tokens(line)).collect();
+        let mut spent = costs.iter().sum::<usize>() + estimate_tokens(MORE);
 
         let (mut text, mut rest, mut full) = (String::new(), String::new(), Vec::<ToolId>::new());
         for (rank, (&Hit { tool, .. }, line)) in hits.iter().zip(&lines).enumerate() {
@@ -139,7 +139,7 @@ impl Answer<'_> {
                     block += &instructions(entry, chars);
                 }
                 let cost = estimate_tokens(&block);
-                let with_block = (spent + cost).saturating_sub(estimate_tokens(line));
+                let with_block = (spent + cost).saturating_sub(costs[rank]);
                 let fits =
                     if is_good { rank == 0 || with_block <= room } else { cost <= WEAK_HIT_TOKENS };
                 if fits {
@@ -176,7 +176,8 @@ fn full_hit(entry: &Entry, chars: usize) -> String {
     let caller = if entry.policy().read_only { CALL_READ_TOOL } else { CALL_TOOL };
     let caller = entry.policy().caller.as_deref().unwrap_or(caller);
     let description = excerpt(entry.tool().description(), chars, entry);
-    format!("# {} ({caller})\n{description}{}", entry.name(), signature(entry.tool().schema()))
+    ["# ", entry.name(), " (", caller, ")\n", &description, &signature(entry.tool().schema())]
+        .concat()
 }
 
 fn instructions(entry: &Entry, chars: usize) -> String {
@@ -198,6 +199,6 @@ fn excerpt(text: &str, chars: usize, entry: &Entry) -> String {
 fn runner_up(entry: &Entry) -> String {
     match tidy::gist(entry.tool().description(), RUNNER_UP_CHARS).as_str() {
         "" => format!("- {}\n", entry.name()),
-        gist => format!("- {}: {gist}\n", entry.name()),
+        gist => ["- ", entry.name(), ": ", gist, "\n"].concat(),
     }
 }

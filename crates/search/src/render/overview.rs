@@ -1,6 +1,8 @@
 //! Tells a model what there is to search for, in as much detail as a budget allows.
 
-use foldhash::{HashMap, HashSet};
+use std::cell::OnceCell;
+
+use foldhash::HashMap;
 
 use super::{estimate_tokens, listing};
 use crate::text::{tidy, words};
@@ -22,6 +24,7 @@ pub fn overview(catalog: &Catalog, tokens: usize, bytes: usize) -> String {
                 name: tidy::one_line(&server.name),
                 instructions: &server.instructions,
                 tools,
+                telling: OnceCell::new(),
             })
         })
         .collect();
@@ -36,6 +39,7 @@ struct Group<'a> {
     name: String,
     instructions: &'a str,
     tools: Vec<&'a Entry>,
+    telling: OnceCell<Vec<String>>,
 }
 
 #[derive(Clone, Copy)]
@@ -61,29 +65,38 @@ impl Group<'_> {
     }
 
     /// Its tool names, ordered so that the first few cover as much of its vocabulary as they can.
-    fn telling_names(&self, most: usize) -> Vec<String> {
-        let mut counts = HashMap::<String, usize>::default();
-        let mut candidates = Vec::new();
+    fn telling_names(&self) -> Vec<String> {
+        /// Past this many names of one server, their order hardly matters.
+        const ORDERED_NAMES: usize = 12;
+
+        // Each word gets a number; `uses` counts its tools, and `all` has each tool's in turn.
+        let (mut numbers, mut uses) = (HashMap::<String, usize>::default(), Vec::new());
+        let (mut all, mut candidates) = (Vec::new(), Vec::new());
         for entry in &self.tools {
-            let mut own = HashSet::default();
-            words(entry.tool().name(), |word, _| own.extend([word.to_owned()]));
-            own.iter().for_each(|word| *counts.entry(word.clone()).or_default() += 1);
+            let start = all.len();
+            words(entry.tool().name(), |word, _| {
+                let number = numbers.get(word).copied().unwrap_or_else(|| {
+                    uses.push(0);
+                    *numbers.entry(word.into()).or_insert(uses.len() - 1)
+                });
+                if !all[start..].iter().rev().take(64).any(|&own| own == number) {
+                    all.push(number);
+                    uses[number] += 1;
+                }
+            });
             let name = shown_name(entry);
-            candidates.push((estimate_tokens(&name) + 2, name, own));
+            candidates.push((estimate_tokens(&name) + 2, name, start..all.len()));
         }
-        let mut names = Vec::new();
-        while names.len() < most && !candidates.is_empty() {
+        for place in 0..candidates.len().min(ORDERED_NAMES) {
             let worth = |position: &usize| {
                 let (tokens, _, own) = &candidates[*position];
-                own.iter().map(|word| counts[word]).sum::<usize>() * 64 / tokens
+                all[own.clone()].iter().map(|&word| uses[word]).sum::<usize>() * 64 / tokens
             };
-            let best = (0..candidates.len()).rev().max_by_key(worth).unwrap_or_default();
-            let (_, name, own) = candidates.remove(best);
-            counts.extend(own.into_iter().map(|word| (word, 0)));
-            names.push(name);
+            let best = (place..candidates.len()).rev().max_by_key(worth).unwrap_or(place);
+            candidates[place..=best].rotate_right(1);
+            all[candidates[place].2.clone()].iter().for_each(|&word| uses[word] = 0);
         }
-        names.extend(candidates.into_iter().map(|(_, name, _)| name));
-        names
+        candidates.into_iter().map(|(_, name, _)| name).collect()
     }
 }
 
@@ -108,9 +121,6 @@ fn every_name(groups: &[Group<'_>], mut room: Room) -> Option<String> {
 
 /// A line for each server, among which the room left is shared out a name at a time.
 fn some_names(groups: &[Group<'_>], mut room: Room, purpose_chars: usize) -> Option<String> {
-    /// Past this many names of one server, their order hardly matters.
-    const ORDERED_NAMES: usize = 12;
-
     let mut lines = Vec::new();
     for group in groups {
         let purpose = if purpose_chars == 0 {
@@ -118,7 +128,7 @@ fn some_names(groups: &[Group<'_>], mut room: Room, purpose_chars: usize) -> Opt
         } else {
             tidy::gist(group.instructions, purpose_chars)
         };
-        let names = group.telling_names(ORDERED_NAMES);
+        let names = group.telling.get_or_init(|| group.telling_names());
         room.take(&group.line(&purpose, &listing(names.iter(), 1)))?;
         lines.push((group, purpose, names, 1));
     }
@@ -131,7 +141,7 @@ fn some_names(groups: &[Group<'_>], mut room: Room, purpose_chars: usize) -> Opt
             }
         }
     }
-    let line = |(group, purpose, names, shown): &(&Group<'_>, String, Vec<String>, usize)| {
+    let line = |(group, purpose, names, shown): &(&Group<'_>, String, &Vec<String>, usize)| {
         group.line(purpose, &listing(names.iter(), *shown))
     };
     Some(lines.iter().map(line).collect())

@@ -206,7 +206,7 @@ impl<'a> Writer<'a> {
             .or_else(|| schema.str("title").filter(|title| !repeats(title, name)));
         let default = schema.remove("default").map(|value| format!(" = {}", json(value)));
         let kind = self.node(schema, depth + 1)?.text;
-        let declaration = format!("{key}{optional}: {kind}{}", default.unwrap_or_default());
+        let declaration = [&key, optional, ": ", &kind, &default.unwrap_or_default()].concat();
         Some((declaration, tidy::one_line(&description.unwrap_or_default())))
     }
 

@@ -9,22 +9,14 @@ pub fn estimate_tokens(text: &str) -> usize {
     let mut cost = 0;
     let mut at = 0;
     while at < bytes.len() {
-        let run = |from: usize, test: fn(&u8) -> bool| {
-            bytes[from..].iter().take_while(|b| test(b)).count()
-        };
         let (length, piece_cost) = match bytes[at] {
-            b'a'..=b'z' | b'A'..=b'Z' => {
-                let capitals = run(at, u8::is_ascii_uppercase);
-                let length = capitals + run(at + capitals, u8::is_ascii_lowercase);
-                let is_prose = at > 0 && bytes[at - 1] == b' ';
-                (length, word_cost(&bytes[at..at + length], is_prose))
-            }
+            b'a'..=b'z' | b'A'..=b'Z' => word(&bytes[at..], at > 0 && bytes[at - 1] == b' '),
             b'0'..=b'9' => {
-                let digits = run(at, u8::is_ascii_digit);
+                let digits = run(&bytes[at..], u8::is_ascii_digit);
                 (digits, digits.div_ceil(3) * TOKEN)
             }
             b' ' => {
-                let spaces = run(at, |&b| b == b' ');
+                let spaces = run(&bytes[at..], |&b| b == b' ');
                 let joins_next = spaces == 1 && !bytes.get(at + 1).is_some_and(u8::is_ascii_digit);
                 (spaces, if joins_next { 0 } else { TOKEN })
             }
@@ -33,7 +25,8 @@ pub fn estimate_tokens(text: &str) -> usize {
             0xe0..=0xef => (1, TOKEN),
             0xf0..=0xff => (1, 3 * TOKEN),
             _ => {
-                let marks = run(at, |b| b.is_ascii() && !b.is_ascii_alphanumeric() && *b != b' ');
+                let marks =
+                    run(&bytes[at..], |b| b.is_ascii() && !b.is_ascii_alphanumeric() && *b != b' ');
                 let opens_word = marks == 1
                     && bytes.get(at + 1).is_some_and(u8::is_ascii_alphabetic)
                     && at > 0
@@ -50,15 +43,40 @@ pub fn estimate_tokens(text: &str) -> usize {
     cost.div_ceil(TOKEN)
 }
 
-/// A common word is one token. Length and spellings that English lacks both predict more.
-fn word_cost(word: &[u8], is_prose: bool) -> usize {
-    let is_consonant = |b: &u8| !b"aeiouy".contains(&b.to_ascii_lowercase());
-    let clusters = word.windows(3).filter(|letters| letters.iter().all(is_consonant)).count();
-    let rare_letters = word.iter().filter(|b| b"jkqxz".contains(&b.to_ascii_lowercase())).count();
-    let length_cost = match word.len() {
+fn run(bytes: &[u8], test: impl Fn(&u8) -> bool) -> usize {
+    bytes.iter().take_while(|byte| test(byte)).count()
+}
+
+/// A bit for each of these lower-case letters, at its place in the alphabet counted from 1.
+const fn letters(mut text: &[u8]) -> u32 {
+    let mut bits = 0;
+    while let [letter, rest @ ..] = text {
+        (bits, text) = (bits | 1 << (*letter % 32), rest);
+    }
+    bits
+}
+
+/// The length and cost of the word that `text` opens with: capitals, then small letters. A common
+/// word is one token. Length and spellings that English lacks both predict more.
+fn word(text: &[u8], is_prose: bool) -> (usize, usize) {
+    const VOWELS: u32 = letters(b"aeiouy");
+    const RARE: u32 = letters(b"jkqxz");
+
+    let (mut length, mut oddities, mut consonants, mut allows_capital) = (0, 0, 0_u32, true);
+    for &byte in text {
+        allows_capital &= byte.is_ascii_uppercase();
+        if !(allows_capital | byte.is_ascii_lowercase()) {
+            break;
+        }
+        // No branch but the one above, since each would be a guess.
+        consonants = consonants << 1 | !VOWELS >> (byte % 32) & 1;
+        oddities += usize::from(consonants & 7 == 7) + (RARE >> (byte % 32) & 1) as usize;
+        length += 1;
+    }
+    let length_cost = match length {
         long @ 13.. => (long - 10) * 35,
-        length if is_prose => length.saturating_sub(6) * 8,
-        length => length.saturating_sub(4) * 14,
+        _ if is_prose => usize::saturating_sub(length, 6) * 8,
+        _ => usize::saturating_sub(length, 4) * 14,
     };
-    TOKEN + length_cost + clusters * 30 + rare_letters * 30
+    (length, TOKEN + length_cost + oddities * 30)
 }

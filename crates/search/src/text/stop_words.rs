@@ -1,10 +1,16 @@
+use std::sync::LazyLock;
+
+use foldhash::HashSet;
+
+static ALL: LazyLock<HashSet<&str>> =
+    LazyLock::new(|| [ENGLISH, RUSSIAN].concat().into_iter().collect());
+
 /// Whether `word` is grammar that says nothing about a need. Words that can tell two tools apart
 /// (`all`, `up`, `off`, `not`) are kept.
 pub(crate) fn is_stop_word(word: &str) -> bool {
-    ENGLISH.binary_search(&word).is_ok() || (!word.is_ascii() && RUSSIAN.contains(&word))
+    ALL.contains(word)
 }
 
-/// Sorted.
 #[rustfmt::skip]
 const ENGLISH: &[&str] = &[
     "a", "about", "also", "am", "an", "and", "any", "are", "as", "at", "be", "because", "been",
@@ -23,8 +29,3 @@ const RUSSIAN: &[&str] = &[
     "ли", "мне", "мой", "мы", "на", "но", "нужно", "о", "об", "он", "она", "они", "от", "по",
     "пожалуйста", "при", "с", "со", "то", "у", "что", "чтобы", "это", "я",
 ];
-
-#[test]
-fn the_english_list_is_sorted() {
-    assert!(ENGLISH.is_sorted());
-}

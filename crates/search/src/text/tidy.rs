@@ -13,6 +13,11 @@ fn is_line_break(c: char) -> bool {
     matches!(c, '\n'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
 }
 
+/// Whether `text` is printable ASCII, as nearly all is. With no early exit the loop is vectorised.
+fn is_plain(text: &str) -> bool {
+    text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'))
+}
+
 /// `text` without what cannot be seen. Line feeds and tabs stay.
 pub fn visible(text: &str) -> String {
     let is_kept = |&c: &char| c == '\n' || c == '\t' || !(is_invisible(c) || is_line_break(c));
@@ -21,6 +26,9 @@ pub fn visible(text: &str) -> String {
 
 /// JSON text with whatever cannot be seen spelled as an escape, so that its values stay the same.
 pub fn escaped(json: &str) -> String {
+    if is_plain(json) {
+        return json.to_owned();
+    }
     let mut escaped = String::with_capacity(json.len());
     for c in json.chars() {
         if is_invisible(c) || is_line_break(c) {
@@ -34,6 +42,9 @@ pub fn escaped(json: &str) -> String {
 
 /// `text` on one line, with single spaces.
 pub fn one_line(text: &str) -> String {
+    if is_plain(text) && !text.contains("  ") {
+        return text.trim_ascii().to_owned();
+    }
     let mut line = String::with_capacity(text.len());
     for word in text.split_whitespace() {
         if !line.is_empty() {
@@ -51,8 +62,12 @@ pub fn one_line(text: &str) -> String {
 /// Each line that has text, indented, so that none can pass for a heading or a notice of ours.
 pub fn indented(text: &str) -> String {
     let mut block = String::with_capacity(text.len() + 8);
-    for line in text.split(is_line_break).map(one_line).filter(|line| !line.is_empty()) {
-        block.extend([" ", &line, "\n"]);
+    let mut add = |line: &str| match one_line(line).as_str() {
+        "" => {}
+        line => block.extend([" ", line, "\n"]),
+    };
+    for line in text.split('\n') {
+        if is_plain(line) { add(line) } else { line.split(is_line_break).for_each(&mut add) }
     }
     block
 }
@@ -62,7 +77,9 @@ pub fn cut(text: &str, chars: usize) -> &str {
     if text.len() <= chars {
         return text;
     }
-    text.char_indices().nth(chars).map_or(text, |(at, _)| &text[..at])
+    let mut rest = text.chars();
+    chars.checked_sub(1).map(|last| rest.nth(last));
+    &text[..text.len() - rest.as_str().len()]
 }
 
 fn is_heading(line: &str) -> bool {
@@ -79,14 +96,14 @@ pub fn gist(text: &str, chars: usize) -> String {
         paragraph.extend([" ", line]);
     }
     let line = one_line(cut(&paragraph, chars.saturating_mul(2)));
-    let is_end = |&(at, c): &(usize, char)| {
-        c == '。'
-            || (c == '.'
-                && line[at + 1..].starts_with(' ')
-                && !line[..at].ends_with("e.g")
-                && !line[..at].ends_with("i.e"))
+    let sentence = if line.is_ascii() { &line } else { line.split('。').next().unwrap_or(&line) };
+    let is_end = |&at: &usize| {
+        line[at + 1..].starts_with(' ')
+            && !line[..at].ends_with("e.g")
+            && !line[..at].ends_with("i.e")
     };
-    let sentence = line.char_indices().find(is_end).map_or(line.as_str(), |(at, _)| &line[..at]);
+    let end = sentence.match_indices('.').map(|(at, _)| at).find(is_end);
+    let sentence = &sentence[..end.unwrap_or(sentence.len())];
     let sentence = sentence.trim_end_matches(['.', ':']);
     let short = cut(sentence, chars);
     if short.len() == sentence.len() {

@@ -22,8 +22,23 @@ pub(crate) enum Piece {
 /// Calls `emit` with each folded word of `text`. Identifiers split on case and punctuation. Scripts
 /// without spaces give each pair of neighbouring characters, and each ideograph.
 pub(crate) fn words(text: &str, mut emit: impl FnMut(&str, Piece)) {
-    let text = normalize(text);
     let mut word = String::new();
+    let mut spaced_run = |run: &str, emit: &mut dyn FnMut(&str, Piece)| {
+        if run.len() <= MAX_WORD_BYTES {
+            split_on_case(run, |part, piece| {
+                word.clear();
+                push_folded(&mut word, part);
+                emit(&word, piece);
+            });
+        }
+    };
+    if text.is_ascii() {
+        return ascii_runs(text, |run, has_capital| match has_capital {
+            false if run.len() <= MAX_WORD_BYTES => emit(run, Piece::Word),
+            _ => spaced_run(run, &mut emit),
+        });
+    }
+    let text = normalize(text);
     let mut rest = text.as_ref();
     while let Some(start) = rest.find(is_word_char) {
         rest = &rest[start..];
@@ -33,12 +48,22 @@ pub(crate) fn words(text: &str, mut emit: impl FnMut(&str, Piece)) {
         (run, rest) = rest.split_at(end.unwrap_or(rest.len()));
         if unspaced {
             character_pairs(run, &mut emit);
-        } else if run.len() <= MAX_WORD_BYTES {
-            split_on_case(run, |part, piece| {
-                word.clear();
-                push_folded(&mut word, part);
-                emit(&word, piece);
-            });
+        } else {
+            spaced_run(run, &mut emit);
+        }
+    }
+}
+
+/// Each run of letters and digits, and whether it has a capital. One without is folded already.
+fn ascii_runs(text: &str, mut emit: impl FnMut(&str, bool)) {
+    let (mut start, mut has_capital) = (0, false);
+    for (at, byte) in text.bytes().chain([b' ']).enumerate() {
+        has_capital |= byte.is_ascii_uppercase();
+        if !byte.is_ascii_alphanumeric() {
+            if start < at {
+                emit(&text[start..at], has_capital);
+            }
+            (start, has_capital) = (at + 1, false);
         }
     }
 }
@@ -170,12 +195,13 @@ fn split_on_case(run: &str, mut emit: impl FnMut(&str, Piece)) {
 
 /// The stem of a folded word, in the commonest language of its script.
 pub(crate) fn stem(word: &str) -> Cow<'_, str> {
-    let algorithm = match word.chars().next().map(|c| c.script()) {
-        Some(Script::Latin) => Algorithm::English,
-        Some(Script::Cyrillic) => Algorithm::Russian,
-        Some(Script::Arabic) => Algorithm::Arabic,
-        Some(Script::Greek) => Algorithm::Greek,
-        _ => return word.into(),
-    };
+    let algorithm =
+        match word.chars().next().map(|c| if is_latin(c) { Script::Latin } else { c.script() }) {
+            Some(Script::Latin) => Algorithm::English,
+            Some(Script::Cyrillic) => Algorithm::Russian,
+            Some(Script::Arabic) => Algorithm::Arabic,
+            Some(Script::Greek) => Algorithm::Greek,
+            _ => return word.into(),
+        };
     Stemmer::create(algorithm).stem(word)
 }

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use toolscout_config::{Secrets, ServerConfig};
 use toolscout_files::{Durability, replace};
+use toolscout_json::{Object, Raw};
 use toolscout_search::{Server, Tool};
 
 pub use self::facts::Change;
@@ -107,13 +108,11 @@ impl Pins {
             problem(io::ErrorKind::InvalidData, "is damaged; `toolscout approve` writes it anew")
         };
         let mut lines = BufReader::new(File::open(&self.path)?).lines();
-        let first: serde_json::Value =
-            serde_json::from_str(&lines.next().and_then(Result::ok).ok_or_else(damaged)?)
-                .map_err(|_| damaged())?;
-        if first["version"].as_u64().is_some_and(|version| version > VERSION.into()) {
+        let first = lines.next().and_then(Result::ok).ok_or_else(damaged)?;
+        if Object::trusted(&first).get("version").and_then(Raw::as_u64) > Some(VERSION.into()) {
             return Err(problem(io::ErrorKind::Unsupported, "is from a newer toolscout"));
         }
-        let trust = Trust::deserialize(first).map_err(|_| damaged())?;
+        let trust = serde_json::from_str(&first).map_err(|_| damaged())?;
         let tools = with_tools.then(|| serde_json::from_str(&lines.next()?.ok()?).ok());
         Ok((trust, tools.unwrap_or(Some(Pinned::new())).ok_or_else(damaged)?))
     }

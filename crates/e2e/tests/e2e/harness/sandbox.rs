@@ -127,7 +127,7 @@ impl Sandbox {
 
     pub fn cached_lists(&self) -> Vec<PathBuf> {
         let mut files = self.files_under("toolscout/cache/lists");
-        files.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
+        files.retain(|path| path.extension().is_some_and(|extension| extension == "list"));
         files
     }
 

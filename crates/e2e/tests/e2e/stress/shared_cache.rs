@@ -23,7 +23,9 @@ fn killed_gateways_leave_a_list_that_the_next_one_reads() {
     sandbox.warm_cache();
     let [path] = sandbox.cached_lists().try_into().expect("one cached list");
     let read = || {
-        let tools = parse(&fs::read_to_string(&path).unwrap())["tools"].take();
+        // The tools follow a checksum and a header.
+        let stored = fs::read_to_string(&path).unwrap();
+        let tools: Value = stored.split('\u{1e}').skip(2).map(parse).collect();
         versions.iter().position(|version| *version == tools).expect("one whole version")
     };
     for round in 0..ROUNDS {
