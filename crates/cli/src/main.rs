@@ -2,6 +2,7 @@
 
 mod changes;
 mod commands;
+mod listening;
 mod logging;
 mod output;
 mod progress;

@@ -46,6 +46,12 @@ impl ConfigFlags {
         self.load_with(None)
     }
 
+    /// For a command that needs no server, and takes the user's settings if there are any.
+    pub fn load_if_any(&self) -> Result<Sources> {
+        let has_own = Folders::find(&Environment::of_process())?.config_file.exists();
+        self.load_with((!has_own).then(Vec::new))
+    }
+
     pub fn load_for_serving(&self, tool_search: Option<Deferral>) -> Result<Sources> {
         let mut sources = self.load()?;
         let (flags, paths, environment) =

@@ -118,10 +118,15 @@ impl Engine {
         let engine = self.clone();
         tokio::spawn(async move {
             engine.wait_briefly(engine.config().settings.search_wait.saturating_mul(2)).await;
-            let snapshot = engine.snapshot();
-            engine.readiness(&snapshot, Pace::Background);
-            off_thread(move || snapshot.index.prepare()).await;
+            engine.prepare_search_in(&engine.snapshot(), Pace::Background);
         });
+    }
+
+    /// Starts on the index and the vectors of `snapshot`.
+    pub fn prepare_search_in(&self, snapshot: &Arc<Snapshot>, pace: Pace) {
+        self.readiness(snapshot, pace);
+        let snapshot = snapshot.clone();
+        tokio::task::spawn_blocking(move || snapshot.index.prepare());
     }
 }
 

@@ -10,6 +10,7 @@ mod logout;
 mod logs;
 mod man;
 mod model;
+mod proxy;
 mod search;
 mod serve;
 mod status;
@@ -24,6 +25,7 @@ use crate::output::complain;
 #[derive(clap::Subcommand)]
 pub enum Command {
     Serve(serve::Serve),
+    Proxy(proxy::Proxy),
     Search(search::Search),
     Call(call::Call),
     Status(status::Status),
@@ -45,6 +47,7 @@ impl Command {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Serve(command) => command.run().await,
+            Self::Proxy(command) => command.run().await,
             Self::Search(command) => command.run().await,
             Self::Call(command) => command.run().await,
             Self::Status(command) => command.run().await,

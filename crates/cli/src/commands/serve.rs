@@ -1,19 +1,16 @@
-use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
+use std::net::SocketAddr;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use tokio::net::TcpListener;
-use toolscout_config::{Config, MIN_TOKEN_BYTES};
+use anyhow::Result;
 use toolscout_gateway::{Access, Gateway, serve_http};
 use toolscout_http::Token;
 use toolscout_mcp::stdio;
 use toolscout_search::Deferral;
 
+use crate::listening::{address, listen, own_token, until_second_signal};
 use crate::output::complain;
 use crate::signals::stop_request;
 use crate::sources::{ConfigFlags, Sources};
-
-const TOKEN: &str = "TOOLSCOUT_TOKEN";
 
 /// Run the MCP gateway, on standard input and output or over HTTP
 #[derive(clap::Args)]
@@ -34,14 +31,6 @@ pub struct Serve {
     no_auth: bool,
 }
 
-fn address(text: &str) -> Result<SocketAddr> {
-    if let Ok(port) = text.trim_start_matches(':').parse() {
-        return Ok((Ipv4Addr::LOCALHOST, port).into());
-    }
-    let found = text.to_socket_addrs().context("expected PORT or HOST:PORT")?;
-    found.min_by_key(SocketAddr::is_ipv6).context("this host has no address")
-}
-
 impl Serve {
     pub async fn run(self) -> Result<ExitCode> {
         if self.no_auth && self.http.is_some_and(|address| !address.ip().is_loopback()) {
@@ -56,24 +45,16 @@ impl Serve {
     }
 
     async fn over_http(&self, sources: Sources, address: SocketAddr) -> Result<ExitCode> {
-        let access = if self.no_auth { Access::Anyone } else { access(&sources.config)? };
-        let listener = TcpListener::bind(address)
-            .await
-            .with_context(|| format!("cannot listen on {address}"))?;
+        let access = match self.no_auth {
+            true => Access::Anyone,
+            false => own_token(&sources.config)?
+                .map_or(Access::NamedOnly, |secret| Access::Bearer(Token::new(&secret))),
+        };
+        let listener = listen(address).await?;
         let stop = stop_request()?;
         complain(format!("Listening on http://{}/mcp", listener.local_addr()?));
         let outcome = sources.run_to_the_end(async |engine| {
-            let serving = serve_http(engine.clone(), listener, access, stop);
-            // A second signal does not wait for the requests in flight.
-            let impatience = async {
-                stop_request()?.await;
-                stop_request()?.await;
-                Ok(())
-            };
-            tokio::select! {
-                outcome = serving => outcome,
-                outcome = impatience => outcome,
-            }?;
+            until_second_signal(serve_http(engine.clone(), listener, access, stop)).await?;
             Ok(ExitCode::SUCCESS)
         });
         outcome.await
@@ -90,32 +71,4 @@ async fn over_stdio(sources: Sources) -> Result<ExitCode> {
     let outcome = outcome.await;
     stdio::restore();
     outcome
-}
-
-/// The token in the environment; else a new one, unless the config names some.
-fn access(config: &Config) -> Result<Access> {
-    let own = config.environment.non_empty(TOKEN).map(str::trim);
-    let mut secrets = Vec::from_iter(own);
-    for (name, secret) in &config.settings.http.tokens {
-        let secret = secret.as_deref().map_err(|why| anyhow!("the token of {name:?}: {why}"))?;
-        ensure!(!secrets.contains(&secret), "{name:?} has the same token as another caller");
-        secrets.push(secret);
-    }
-    Ok(match own {
-        Some(secret) => {
-            ensure!(!secret.is_empty(), "{TOKEN} is blank");
-            if secret.len() < MIN_TOKEN_BYTES {
-                tracing::warn!("{TOKEN} is short enough to be guessed");
-            }
-            Access::Bearer(Token::new(secret))
-        }
-        None if secrets.is_empty() => {
-            let secret = toolscout_http::unguessable()?;
-            complain(format!(
-                "Token: {secret}\nClients send it as a bearer token. Set {TOKEN} to choose one that lasts."
-            ));
-            Access::Bearer(Token::new(&secret))
-        }
-        None => Access::NamedOnly,
-    })
 }

@@ -8,14 +8,12 @@ mod sessions;
 use std::collections::HashMap;
 use std::io;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
 
 use axum::Router;
 use axum::extract::{Request, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get};
-use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
 use toolscout_engine::Engine;
@@ -24,9 +22,6 @@ use toolscout_http::{Guard, Token};
 use self::reply::refuse;
 use self::sessions::Sessions;
 use crate::Gateway;
-
-/// Under the 30 seconds after which Kubernetes and its like kill a process.
-const DRAIN_TIME: Duration = Duration::from_secs(25);
 
 /// Who may use the gateway, besides the callers that the config names.
 #[derive(Clone, Copy)]
@@ -62,21 +57,17 @@ pub async fn serve_http(
         .route("/mcp", any(admit))
         .with_state(service.clone());
 
-    let (close, closed) = tokio::sync::oneshot::channel::<()>();
-    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let serving = axum::serve(listener, routes)
-        .with_graceful_shutdown(async { closed.await.unwrap_or_default() });
-    let mut serving = AbortOnDropHandle::new(tokio::spawn(serving.into_future()));
-    tokio::select! {
-        failure = &mut serving => return failure?,
-        () = stop => drop(close),
-    }
-    let tenants: Vec<_> =
-        service.tenants.lock().unwrap_or_else(PoisonError::into_inner).values().cloned().collect();
-    let gateways = tenants.iter().map(|tenant| tenant.gateway.drain());
-    let drained = async { tokio::join!(futures_util::future::join_all(gateways), serving) };
-    tokio::time::timeout(DRAIN_TIME, drained).await.ok();
-    Ok(())
+    let drain = async {
+        let tenants: Vec<_> = service
+            .tenants
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .values()
+            .cloned()
+            .collect();
+        futures_util::future::join_all(tenants.iter().map(|tenant| tenant.gateway.drain())).await;
+    };
+    toolscout_http::serve(listener, routes, stop, drain).await
 }
 
 async fn admit(State(service): State<Arc<Service>>, request: Request) -> Response {

@@ -73,7 +73,8 @@ impl Answer<'_> {
         ([lead, body, outages].concat().trim_end().to_owned(), full)
     }
 
-    fn lead(&self) -> String {
+    /// What the answer says before its hits.
+    pub fn lead(&self) -> String {
         let results = self.results;
         let mut lines = match (&results.form, results.quality) {
             (Form::Invalid(reason), _) => vec![tidy::one_line(reason)],

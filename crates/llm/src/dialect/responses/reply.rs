@@ -1,0 +1,283 @@
+//! The rounds of a reply as one response, with its items and events numbered through.
+
+use std::sync::Arc;
+
+use toolscout_json::{Object, ObjectWriter, Raw, array};
+
+use super::{error_data, read, write};
+use crate::dialect::{Arrival, Reply, Tally, event, members, parse_reply, string};
+use crate::request::replaced;
+use crate::toolset::Toolset;
+use crate::{Dialect, Failure, Part, Request};
+
+/// A response repeats these from its request, and must repeat the client's.
+const ECHOED: [(&str, &str); 2] = [("tools", "[]"), ("tool_choice", "\"auto\"")];
+
+pub(super) struct Joined {
+    is_streamed: bool,
+    toolset: Arc<Toolset>,
+    echoed: [String; 2],
+    /// The first round's id, which a stream cannot take back.
+    id: Option<String>,
+    /// The last round's response.
+    last: String,
+    has_ended: bool,
+    rounds: usize,
+    open: Vec<Open>,
+    /// How many items of this round are whole.
+    done: usize,
+    output: Vec<String>,
+    events: String,
+    sequence: usize,
+    tally: Tally,
+}
+
+/// An item that is still coming.
+struct Open {
+    index: Option<u64>,
+    id: Option<String>,
+    /// Its index for the client, unless it is held back until it is whole.
+    shown_at: Option<usize>,
+}
+
+impl Joined {
+    pub fn new(request: &Request<'_>, toolset: Arc<Toolset>) -> Self {
+        Self {
+            is_streamed: request.is_streamed(),
+            toolset,
+            echoed: ECHOED.map(|(key, default)| {
+                request.body.given(key).map_or(default, Raw::text).to_owned()
+            }),
+            id: None,
+            last: String::new(),
+            has_ended: false,
+            rounds: 0,
+            open: Vec::new(),
+            done: 0,
+            output: Vec::new(),
+            events: String::new(),
+            sequence: 0,
+            tally: Tally::default(),
+        }
+    }
+
+    fn forward(&mut self, data: &Object<'_>, changes: &[(&str, Option<&str>)]) {
+        if self.is_streamed {
+            let sequence = self.sequence.to_string();
+            let changes = [changes, &[("sequence_number", Some(&sequence))]].concat();
+            self.events += &event(&string(data, "type"), &replaced(data, &changes));
+            self.sequence += 1;
+        }
+    }
+
+    fn emit(&mut self, kind: &str, members_of: &[(&str, Option<&str>)]) {
+        self.forward(&members(&ObjectWriter::new().string("type", kind).finish()), members_of);
+    }
+
+    /// `response` as the client's, with `changes`.
+    fn restored(&self, response: &Object<'_>, changes: &[(&str, Option<&str>)]) -> String {
+        let mut all = changes.to_vec();
+        let echoed =
+            ECHOED.iter().zip(&self.echoed).filter(|((key, _), _)| response.get(key).is_some());
+        all.extend(echoed.map(|((key, _), json)| (*key, Some(json.as_str()))));
+        all.extend(self.id.as_deref().filter(|_| self.is_streamed).map(|id| ("id", Some(id))));
+        replaced(response, &all)
+    }
+
+    /// Opens the stream, for a backend that has not.
+    fn start(&mut self, response: &Object<'_>) {
+        if self.id.is_none() && self.sequence == 0 {
+            self.id = response.given("id").map(|id| id.to_string());
+            let opening = self.restored(
+                response,
+                &[("status", Some("\"in_progress\"")), ("output", Some("[]")), ("usage", None)],
+            );
+            self.emit("response.created", &[("response", Some(&opening))]);
+        }
+    }
+
+    fn position(&self, index: Option<u64>, id: Option<&str>) -> Option<usize> {
+        self.open.iter().rposition(|open| {
+            match (index.zip(open.index), id.zip(open.id.as_deref())) {
+                (Some((one, other)), _) => one == other,
+                (_, Some((one, other))) => one == other,
+                _ => true,
+            }
+        })
+    }
+
+    fn complete(&mut self, index: Option<u64>, item: Raw<'_>) -> Arrival {
+        let members = item.as_object().unwrap_or_default();
+        let shown_at = self
+            .position(index, members.str("id").as_deref())
+            .and_then(|at| self.open.remove(at).shown_at);
+        if let Some(at) = shown_at {
+            self.output[at] = item.to_string();
+            self.emit(
+                "response.output_item.done",
+                &[("output_index", Some(&at.to_string())), ("item", Some(item.text()))],
+            );
+        }
+        self.done += 1;
+        Arrival { part: Part::read(read::plain(&members).1, item), is_shown: shown_at.is_some() }
+    }
+
+    /// Takes the round's last word, and gives the items that only it has.
+    fn end(&mut self, json: Raw<'_>) -> Vec<Arrival> {
+        let response = json.as_object().unwrap_or_default();
+        self.start(&response);
+        self.tally.note(response.given("usage"));
+        (self.last, self.has_ended) = (json.to_string(), true);
+        let output = response.array("output").unwrap_or_default().into_iter().zip(0..);
+        output.skip(self.done).map(|(item, at)| self.complete(Some(at), item)).collect()
+    }
+}
+
+impl Reply for Joined {
+    fn read_event(
+        &mut self,
+        json: &str,
+        passes: &dyn Fn(&str) -> bool,
+    ) -> Result<Vec<Arrival>, Failure> {
+        let data = parse_reply(json)?;
+        let index = data.get("output_index").and_then(Raw::as_u64);
+        let (item, response) = (data.given("item"), data.given("response"));
+        match (string(&data, "type").as_str(), item, response) {
+            ("response.completed" | "response.incomplete", _, _) => {
+                return Ok(self.end(response.unwrap_or(Raw::EMPTY_OBJECT)));
+            }
+            (_, _, Some(_)) if self.rounds > 0 => {}
+            (_, _, Some(response)) => {
+                let response = response.as_object().unwrap_or_default();
+                self.id = self.id.take().or(response.given("id").map(|id| id.to_string()));
+                self.forward(&data, &[("response", Some(&self.restored(&response, &[])))]);
+            }
+            ("response.output_item.added", Some(item), _) => {
+                let members = item.as_object().unwrap_or_default();
+                // A call must not overtake one that is held back.
+                let is_live = members.str("type").as_deref() != Some("function_call")
+                    || passes(&string(&members, "name"))
+                        && members.given("namespace").is_none()
+                        && self.open.iter().all(|open| open.shown_at.is_some());
+                let shown_at = (self.is_streamed && is_live).then_some(self.output.len());
+                if let Some(at) = shown_at {
+                    self.output.push(item.to_string());
+                    self.forward(&data, &[("output_index", Some(&at.to_string()))]);
+                }
+                self.open.push(Open { index, id: members.str("id").map(String::from), shown_at });
+            }
+            ("response.output_item.done", Some(item), _) => {
+                return Ok(vec![self.complete(index, item)]);
+            }
+            _ if index.is_none() && data.get("item_id").is_none() => self.forward(&data, &[]),
+            _ => {
+                if let Some(at) = self
+                    .position(index, data.str("item_id").as_deref())
+                    .and_then(|at| self.open[at].shown_at)
+                {
+                    self.forward(&data, &[("output_index", Some(&at.to_string()))]);
+                }
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    fn read_whole(&mut self, body: &str) -> Result<Vec<Part>, Failure> {
+        parse_reply(body)?.array("output").ok_or_else(|| Failure::broken("it sent no response"))?;
+        Ok(self.end(Raw::trusted(body.trim())).into_iter().map(|arrival| arrival.part).collect())
+    }
+
+    fn has_ended(&self) -> bool {
+        self.has_ended
+    }
+
+    fn end_round(&mut self) -> Result<(Vec<Arrival>, bool), Failure> {
+        let is_cut = members(&self.last).str("status").as_deref() == Some("incomplete");
+        if !std::mem::take(&mut self.has_ended)
+            || !is_cut && self.open.iter().any(|open| open.shown_at.is_none())
+        {
+            return Err(Failure::ended_early());
+        }
+        self.tally.close_round();
+        self.open.clear();
+        (self.rounds, self.done) = (self.rounds + 1, 0);
+        Ok((Vec::new(), is_cut))
+    }
+
+    fn show(&mut self, part: &Part) {
+        let (json, index) = (write::shown(part, &self.toolset), self.output.len().to_string());
+        let (item, index) = (members(&json), ("output_index", Some(index.as_str())));
+        let input = match string(&item, "type").as_str() {
+            "function_call" => Some(("response.function_call_arguments", "arguments")),
+            "custom_tool_call" => Some(("response.custom_tool_call_input", "input")),
+            _ => None,
+        };
+        let mut unfinished = Vec::from_iter(input.map(|(_, key)| (key, Some("\"\""))));
+        unfinished.extend(item.get("status").map(|_| ("status", Some("\"in_progress\""))));
+        self.emit(
+            "response.output_item.added",
+            &[index, ("item", Some(&replaced(&item, &unfinished)))],
+        );
+        if let Some((kind, key)) = input {
+            let (id, whole) = (
+                ("item_id", item.get("id").or(item.get("call_id")).map(Raw::text)),
+                item.get(key).map(Raw::text),
+            );
+            self.emit(&format!("{kind}.delta"), &[id, index, ("delta", whole)]);
+            self.emit(&format!("{kind}.done"), &[id, index, (key, whole)]);
+        }
+        self.emit("response.output_item.done", &[index, ("item", Some(&json))]);
+        self.output.push(json);
+    }
+
+    fn finish(&mut self, is_paused: bool) -> String {
+        let (output, usage) = (array(&self.output), self.tally.json());
+        let mut changes = vec![("output", Some(output.as_str()))];
+        changes.extend(usage.as_deref().map(|usage| ("usage", Some(usage))));
+        if is_paused {
+            changes.extend([
+                ("status", Some("\"incomplete\"")),
+                ("incomplete_details", Some(r#"{"reason":"max_messages"}"#)),
+            ]);
+        }
+        let last = members(&self.last);
+        let is_incomplete = is_paused || last.str("status").as_deref() == Some("incomplete");
+        let response = self.restored(&last, &changes);
+        self.emit(
+            if is_incomplete { "response.incomplete" } else { "response.completed" },
+            &[("response", Some(&response))],
+        );
+        response
+    }
+
+    /// The SDKs stop at the first of these events, and Codex reads the second.
+    fn fail(&mut self, failure: &Failure) -> String {
+        self.forward(&members(&error_data(failure).finish()), &[]);
+        let response = ObjectWriter::new()
+            .optional("id", self.id.as_ref())
+            .string("object", "response")
+            .string("status", "failed")
+            .raw("error", Dialect::Responses.error_object(failure))
+            .raw("output", array(&self.output));
+        self.emit("response.failed", &[("response", Some(&response.finish()))]);
+        self.take_events()
+    }
+
+    fn take_events(&mut self) -> String {
+        std::mem::take(&mut self.events)
+    }
+
+    fn tally(&self) -> &Tally {
+        &self.tally
+    }
+
+    fn ids(&self) -> Option<(String, String)> {
+        let last = members(&self.last).str("id")?.into_owned();
+        let first = self
+            .id
+            .as_deref()
+            .filter(|_| self.is_streamed)
+            .and_then(|id| Raw::trusted(id).as_str());
+        Some((first.map_or_else(|| last.clone(), String::from), last))
+    }
+}

@@ -1,0 +1,76 @@
+use serde_json::Value;
+use toolscout_json::Raw;
+
+/// What a reply has cost, in the backend's own terms.
+#[derive(Clone, Debug, Default)]
+pub struct Usage(Value);
+
+impl Usage {
+    fn sum(&self, keys: &[&str]) -> u64 {
+        keys.iter().filter_map(|key| self.0[key].as_u64()).fold(0, u64::saturating_add)
+    }
+
+    /// All that the model read, cached or not.
+    pub fn input_tokens(&self) -> u64 {
+        self.sum(&["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"])
+            .max(self.sum(&["prompt_tokens"]))
+    }
+
+    pub fn output_tokens(&self) -> u64 {
+        self.sum(&["output_tokens"]).max(self.sum(&["completion_tokens"]))
+    }
+}
+
+/// Sums the usage of rounds.
+#[derive(Default)]
+pub(crate) struct Tally {
+    total: Value,
+    last: Value,
+    /// Of the round being read. Its later figures replace its earlier ones.
+    open: Value,
+}
+
+impl Tally {
+    pub(super) fn note(&mut self, usage: Option<Raw<'_>>) {
+        let usage = usage
+            .and_then(|usage| serde_json::from_str::<serde_json::Map<_, _>>(usage.text()).ok());
+        for (key, figure) in usage.into_iter().flatten() {
+            if !figure.is_null() || self.open.get(&key).is_none() {
+                self.open[key] = figure;
+            }
+        }
+    }
+
+    pub(super) fn close_round(&mut self) {
+        self.last = self.open.take();
+        add(&mut self.total, &self.last);
+    }
+
+    pub(super) fn json(&self) -> Option<String> {
+        self.total.is_object().then(|| self.total.to_string())
+    }
+
+    /// The sum, and the last round's.
+    pub fn totals(&self) -> (Usage, Usage) {
+        (Usage(self.total.clone()), Usage(self.last.clone()))
+    }
+}
+
+fn add(total: &mut Value, more: &Value) {
+    match (&mut *total, more) {
+        (Value::Object(total), Value::Object(more)) => {
+            more.iter().for_each(|(key, more)| add(total.entry(key).or_insert(Value::Null), more));
+        }
+        (Value::Array(total), Value::Array(more)) => total.extend_from_slice(more),
+        (Value::Number(one), Value::Number(other)) => {
+            *total = match one.as_u64().zip(other.as_u64()) {
+                Some((one, other)) => one.saturating_add(other).into(),
+                None => {
+                    (one.as_f64().unwrap_or_default() + other.as_f64().unwrap_or_default()).into()
+                }
+            };
+        }
+        (_, Value::Null) => {}
+        _ => *total = more.clone(),
+    }
+}
