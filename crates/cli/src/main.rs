@@ -2,6 +2,8 @@
 
 mod changes;
 mod commands;
+mod gateways;
+mod health;
 mod listening;
 mod logging;
 mod output;
@@ -47,7 +49,7 @@ fn main() -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            output::complain(style::paint(style::BAD, "error:") + format!(" {error:#}"));
+            output::report_error(error);
             ExitCode::FAILURE
         }
     }

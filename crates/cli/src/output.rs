@@ -1,11 +1,12 @@
 //! Printing that keeps a server's text from steering the terminal.
 
+use std::fmt::Display;
 use std::io::{self, Write};
 
 use comfy_table::{CellAlignment, ContentArrangement, Table, presets};
 use toolscout_search::tidy;
 
-use crate::style::{STRONG, Text, paint};
+use crate::style::{BAD, STRONG, Text, paint};
 
 pub fn print_text(text: impl Into<Text>) -> io::Result<()> {
     writeln!(anstream::stdout(), "{}", text.into().with_codes())
@@ -20,6 +21,10 @@ pub fn print_json(json: &str) -> io::Result<()> {
 
 pub fn complain(text: impl Into<Text>) {
     writeln!(anstream::stderr(), "{}", text.into().with_codes()).ok();
+}
+
+pub fn report_error(error: impl Display) {
+    complain(paint(BAD, "error:") + format!(" {error:#}"));
 }
 
 /// Columns without rules, wrapped to the terminal. Columns of numbers are set to the right.

@@ -1,10 +1,14 @@
 //! Progress on standard error, where that is a terminal.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use toolscout_engine::{Engine, Pace, Readiness};
 use toolscout_search::tidy;
+use toolscout_servers::Upstream;
 
 use crate::output::complain;
 
@@ -44,12 +48,35 @@ impl Progress {
     }
 }
 
+fn servers_bar(servers: usize) -> ProgressBar {
+    let bar = ProgressBar::new(servers as u64).with_finish(ProgressFinish::AndClear);
+    let template = "{spinner} Listing tools: {pos} of {len} servers done {wide_msg}";
+    bar.set_style(ProgressStyle::with_template(template).unwrap_or_else(|_| bar.style()));
+    bar
+}
+
+/// The answers in the order of `servers`. Only as many are asked at once as may start at once, or
+/// the last would spend their time to start in the queue.
+pub async fn ask_each<T>(
+    engine: &Engine,
+    servers: Vec<&Arc<Upstream>>,
+    ask: impl AsyncFn(&Arc<Upstream>) -> T,
+) -> Vec<T> {
+    let bar = servers_bar(servers.len());
+    if !servers.is_empty() && !bar.is_hidden() {
+        bar.enable_steady_tick(REDRAW);
+    }
+    let asked = stream::iter(servers.into_iter().enumerate())
+        .map(async |(at, server)| (at, ask(server).await))
+        .buffer_unordered(engine.config().startup.parallel_starts);
+    let answers: BTreeMap<_, _> = asked.inspect(|_| bar.inc(1)).collect().await;
+    answers.into_values().collect()
+}
+
 /// Waits until every server has given a list or failed. A terminal is shown who is still missing.
 pub async fn wait_for_lists(engine: &Engine) {
     let servers = engine.pool().servers();
-    let bar = ProgressBar::new(servers.len() as u64).with_finish(ProgressFinish::AndClear);
-    let template = "{spinner} Listing tools, {pos} of {len} servers done: {wide_msg}";
-    bar.set_style(ProgressStyle::with_template(template).unwrap_or_else(|_| bar.style()));
+    let bar = servers_bar(servers.len());
     let follow = async {
         loop {
             tokio::time::sleep(REDRAW).await;
@@ -59,7 +86,7 @@ pub async fn wait_for_lists(engine: &Engine) {
             });
             let names: Vec<_> = missing.map(|server| server.config().name.as_str()).collect();
             bar.set_position((servers.len() - names.len()) as u64);
-            bar.set_message(format!("waiting for {}", tidy::one_line(&names.join(", "))));
+            bar.set_message(format!("(waiting for {})", tidy::one_line(&names.join(", "))));
         }
     };
     tokio::select! {

@@ -6,17 +6,22 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
+use toolscout_clients::Client;
 use toolscout_config::{Config, Environment, Error, Folders, ServerConfig, read_text};
 use toolscout_engine::Engine;
 use toolscout_search::{Deferral, MalformedTool, Server, catalog_file};
 
+use crate::gateways;
 use crate::signals::stop_request;
 
 #[derive(Args, Clone)]
 pub struct ConfigFlags {
     /// A config file such as .mcp.json; may be repeated [default: your own toolscout config]
     #[arg(long, short, value_name = "FILE")]
-    config: Vec<PathBuf>,
+    pub config: Vec<PathBuf>,
+    /// Use the servers that setup has moved out of this client
+    #[arg(long, value_name = "NAME", value_parser = gateways::client_name())]
+    pub client: Option<Client>,
     /// What searches by meaning: english, multilingual, none, a hub name or a folder
     #[arg(long, value_name = "NAME")]
     model: Option<String>,
@@ -36,24 +41,31 @@ pub struct Sources {
     pub config: Config,
     pub folders: Folders,
     pub catalog: Vec<Arc<Server>>,
-    paths: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
     /// Reads the config again, for a command that follows edits.
     reload: Option<Box<dyn Fn() -> Result<Config, Error> + Send>>,
 }
 
 impl ConfigFlags {
     pub fn load(&self) -> Result<Sources> {
-        self.load_with(None)
+        self.load_with(None, true)
+    }
+
+    /// For files that are already known.
+    pub fn load_files(&self, paths: Vec<PathBuf>, environment: &Environment) -> Result<Sources> {
+        let config = self.read(&paths, environment)?;
+        Ok(Sources { paths, ..Sources::new(config, Folders::find(environment)?) })
     }
 
     /// For a command that needs no server, and takes the user's settings if there are any.
     pub fn load_if_any(&self) -> Result<Sources> {
         let has_own = Folders::find(&Environment::of_process())?.config_file.exists();
-        self.load_with((!has_own).then(Vec::new))
+        self.load_with((!has_own).then(Vec::new), false)
     }
 
     pub fn load_for_serving(&self, tool_search: Option<Deferral>) -> Result<Sources> {
-        let mut sources = self.load()?;
+        // A gateway that lacks its own config must not serve another client's.
+        let mut sources = self.load_with(None, false)?;
         let (flags, paths, environment) =
             (self.clone(), sources.paths.clone(), sources.config.environment.clone());
         let with_mode = move |mut config: Config| {
@@ -66,29 +78,42 @@ impl ConfigFlags {
 
     fn read(&self, paths: &[PathBuf], environment: &Environment) -> Result<Config, Error> {
         let mut config = Config::load(paths, environment)?;
-        config.named_files =
-            self.config.iter().filter_map(|file| std::path::absolute(file).ok()).collect();
+        let own = Folders::find(environment)?.config_file;
+        if paths != [own] || !self.config.is_empty() {
+            config.named_files = paths.iter().flat_map(std::path::absolute).collect();
+        }
         self.model.iter().for_each(|name| config.settings.set_model(name));
         Ok(config)
     }
 
-    fn load_with(&self, catalog: Option<Vec<Arc<Server>>>) -> Result<Sources> {
-        let environment = Environment::of_process();
+    fn load_with(&self, catalog: Option<Vec<Arc<Server>>>, may_imply: bool) -> Result<Sources> {
+        let mut environment = Environment::of_process();
         let folders = Folders::find(&environment)?;
-        let mut paths = self.config.clone();
-        if paths.is_empty() && catalog.is_none() {
-            if !folders.config_file.exists() {
-                bail!("no config: pass --config FILE, or create {}", folders.config_file.display());
+        let is_unnamed = self.config.is_empty() && catalog.is_none();
+        let mut paths = Vec::new();
+        if self.client.is_some() || (is_unnamed && may_imply) {
+            for gateway in gateways::implied(self.client, &environment, &folders)? {
+                environment = gateway.environment(&environment);
+                paths.extend(gateway.configs);
             }
-            paths.push(folders.config_file.clone());
         }
-        let config = self.read(&paths, &environment)?;
+        paths.extend(self.config.iter().cloned());
+        if paths.is_empty() && is_unnamed {
+            if !folders.config_file.exists() {
+                bail!(
+                    "no config: run `toolscout setup` or `toolscout add`, pass --config FILE, or create {}",
+                    folders.config_file.display()
+                );
+            }
+            paths.push(folders.config_file);
+        }
+        let sources = self.load_files(paths, &environment)?;
         let catalog = catalog.unwrap_or_default();
-        let limit = config.settings.limits.tools;
+        let limit = sources.config.settings.limits.tools;
         if catalog.iter().map(|server| server.tools.len()).sum::<usize>() > limit {
             bail!("the catalog has more than {limit} tools (limits.tools)");
         }
-        Ok(Sources { catalog, paths, ..Sources::new(config, folders) })
+        Ok(Sources { catalog, ..sources })
     }
 }
 
@@ -103,7 +128,7 @@ impl ToolFlags {
             catalog_file::read(&read_text(path)?, skipped)
                 .with_context(|| path.display().to_string())
         });
-        self.config.load_with(catalog.transpose()?)
+        self.config.load_with(catalog.transpose()?, true)
     }
 }
 
@@ -123,11 +148,7 @@ impl Sources {
     }
 
     pub fn server(&self, name: &str) -> Result<&ServerConfig> {
-        self.config.servers.iter().find(|server| server.name == name).with_context(|| {
-            let names: Vec<_> =
-                self.config.servers.iter().map(|server| server.name.as_str()).collect();
-            format!("there is no server {name:?}; the config has: {}", names.join(", "))
-        })
+        find_server(&self.config, name)
     }
 
     /// Runs `work` on an engine, or until a signal makes it end with `interrupted`. Either way no
@@ -162,4 +183,12 @@ impl Sources {
         std::mem::forget(engine);
         outcome
     }
+}
+
+pub fn find_server<'a>(config: &'a Config, name: &str) -> Result<&'a ServerConfig> {
+    config.servers.iter().find(|server| server.name == name).with_context(|| {
+        let names: Vec<_> = config.servers.iter().map(|server| server.name.as_str()).collect();
+        let known = if names.is_empty() { "none".into() } else { names.join(", ") };
+        format!("there is no server {name:?}; the config has: {known}")
+    })
 }

@@ -3,6 +3,8 @@ mod call;
 mod catalog;
 mod completions;
 mod cost;
+mod doctor;
+mod edit;
 mod eval;
 mod lint;
 mod login;
@@ -11,16 +13,18 @@ mod logs;
 mod man;
 mod model;
 mod proxy;
+mod refresh;
 mod search;
 mod serve;
 mod status;
 
+use std::fmt::Display;
 use std::process::ExitCode;
 
 use toolscout_engine::Engine;
 use toolscout_search::Outage;
 
-use crate::output::complain;
+use crate::output::{complain, report_error};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -29,6 +33,18 @@ pub enum Command {
     Search(search::Search),
     Call(call::Call),
     Status(status::Status),
+    Doctor(doctor::Doctor),
+    Add(edit::Add),
+    /// Take servers out of the config
+    #[command(visible_alias = "rm", after_help = "Example:\n  toolscout remove github")]
+    Remove(edit::Selection),
+    /// Turn disabled servers on again
+    #[command(after_help = "Example:\n  toolscout enable github")]
+    Enable(edit::Selection),
+    /// Turn servers off, and keep their definitions
+    #[command(after_help = "Example:\n  toolscout disable --client codex github slack")]
+    Disable(edit::Selection),
+    Refresh(refresh::Refresh),
     Login(login::Login),
     Logout(logout::Logout),
     Logs(logs::Logs),
@@ -51,6 +67,12 @@ impl Command {
             Self::Search(command) => command.run().await,
             Self::Call(command) => command.run().await,
             Self::Status(command) => command.run().await,
+            Self::Doctor(command) => command.run().await,
+            Self::Add(command) => command.run(),
+            Self::Remove(servers) => servers.remove(),
+            Self::Enable(servers) => servers.switch(true),
+            Self::Disable(servers) => servers.switch(false),
+            Self::Refresh(command) => command.run().await,
             Self::Login(command) => command.run().await,
             Self::Logout(command) => command.run().await,
             Self::Logs(command) => command.run(),
@@ -68,6 +90,12 @@ impl Command {
 
 fn exit_code(has_succeeded: bool) -> ExitCode {
     if has_succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// For a mistake in the arguments that their parser cannot see.
+fn wrong_usage(problem: impl Display) -> ExitCode {
+    report_error(problem);
+    ExitCode::from(2)
 }
 
 /// Names the servers whose tools a report lacks. Returns whether there are any.

@@ -7,6 +7,7 @@ use toolscout_http::Token;
 use toolscout_mcp::stdio;
 use toolscout_search::Deferral;
 
+use super::wrong_usage;
 use crate::listening::{address, listen, own_token, until_second_signal};
 use crate::output::complain;
 use crate::signals::stop_request;
@@ -34,8 +35,7 @@ pub struct Serve {
 impl Serve {
     pub async fn run(self) -> Result<ExitCode> {
         if self.no_auth && self.http.is_some_and(|address| !address.ip().is_loopback()) {
-            complain("error: --no-auth is accepted on the loopback address only");
-            return Ok(ExitCode::from(2));
+            return Ok(wrong_usage("--no-auth is accepted on the loopback address only"));
         }
         let sources = self.config.load_for_serving(self.tool_search)?;
         match self.http {

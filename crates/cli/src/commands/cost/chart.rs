@@ -1,5 +1,7 @@
 //! The figures as tables with bars.
 
+use std::sync::LazyLock;
+
 use anstyle::Style;
 use toolscout_search::tidy;
 
@@ -7,7 +9,11 @@ use super::report::{Report, SEARCHES_IN_A_TASK};
 use crate::output::{counted, grouped, table};
 use crate::style::{ACCENT, DOUBTFUL, FAINT, GOOD, STRONG, Text, paint};
 
-const BAR_CELLS: usize = 24;
+/// Bars take what a terminal leaves beside the names and figures: one that wraps would mislead.
+static BAR_CELLS: LazyLock<usize> = LazyLock::new(|| {
+    let columns = comfy_table::Table::new().width().map_or(usize::MAX, usize::from);
+    columns.saturating_sub(52).clamp(4, 24)
+});
 const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
 const SHOWN_SERVERS: usize = 40;
 
@@ -103,6 +109,6 @@ fn percent(part: usize, whole: usize) -> String {
 
 /// Anything above nothing shows.
 fn bar(style: Style, value: usize, most: usize) -> Text {
-    let eighths = (value * BAR_CELLS * 8).div_ceil(most.max(1));
+    let eighths = (value * *BAR_CELLS * 8).div_ceil(most.max(1));
     paint(style, "█".repeat(eighths / 8) + EIGHTHS[eighths % 8])
 }

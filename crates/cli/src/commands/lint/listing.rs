@@ -6,7 +6,6 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
-use tokio::task::JoinSet;
 use toolscout_config::{Config, Environment, Folders, Launch, Transport};
 use toolscout_engine::Engine;
 use toolscout_json::Raw;
@@ -15,7 +14,7 @@ use toolscout_search::{MalformedTool, Server};
 use toolscout_servers::Upstream;
 
 use super::Failure;
-use crate::progress::wait_for_lists;
+use crate::progress::ask_each;
 use crate::sources::{Sources, ToolFlags};
 
 pub struct Listing {
@@ -62,15 +61,10 @@ async fn ask_all(mut sources: Sources) -> Result<Listed> {
     let mut listed = None;
     let outcome = sources.run(ExitCode::FAILURE, async |engine| {
         let servers = engine.pool().servers();
-        let asking = servers.iter().cloned().enumerate().map(|(at, upstream)| {
-            let engine = engine.clone();
-            async move { (at, ask(&engine, &upstream).await) }
-        });
-        let (mut answers, ()) =
-            tokio::join!(asking.collect::<JoinSet<_>>().join_all(), wait_for_lists(engine));
-        answers.sort_by_key(|(at, _)| *at);
+        let answers =
+            ask_each(engine, servers.iter().collect(), async |it| ask(engine, it).await).await;
         let (listings, failures): &mut (Vec<_>, Vec<_>) = listed.insert(Default::default());
-        for (upstream, (_, answer)) in servers.iter().zip(answers) {
+        for (upstream, answer) in servers.iter().zip(answers) {
             let config = upstream.config();
             match answer {
                 Ok(listing) => listings.push(listing),

@@ -36,7 +36,7 @@ pub struct Lint {
     #[arg(long)]
     json: bool,
     /// A stdio server to start and check, in place of a config
-    #[arg(last = true, conflicts_with_all = ["config", "catalog", "server"])]
+    #[arg(last = true, conflicts_with_all = ["config", "client", "catalog", "server"])]
     command: Vec<String>,
 }
 
