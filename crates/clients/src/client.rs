@@ -46,6 +46,16 @@ impl Client {
         }
     }
 
+    /// How the names of `server`'s tools start in its rules and hooks.
+    pub(crate) fn tool_prefix(self, server: &str) -> String {
+        let server = toolscout_search::names::cleaned(server);
+        match self {
+            Self::Gemini => format!("mcp_{server}_"),
+            Self::OpenCode => format!("{server}_"),
+            _ => format!("mcp__{server}__"),
+        }
+    }
+
     /// Whether it puts a server's questions to the user.
     pub fn can_elicit(self) -> bool {
         matches!(self, Self::ClaudeCode | Self::Cursor | Self::VsCode | Self::Codex)

@@ -1,7 +1,7 @@
 //! The MCP clients on a user's machine.
 //!
 //! A [`Client`] knows where on a [`Machine`] it keeps its settings, and each [`Place`] in them that
-//! holds servers.
+//! holds servers. [`setup`] moves those behind the gateway, and back.
 //!
 //! ```
 //! use toolscout_clients::{Client, Machine, Scope};
@@ -18,9 +18,13 @@
 
 mod client;
 mod files;
+mod loading;
 mod machine;
 mod place;
+pub mod setup;
+mod survey;
 
 pub use client::Client;
+pub use loading::Loading;
 pub use machine::Machine;
 pub use place::{Entry, Place, Scope};

@@ -8,6 +8,9 @@ use crate::{Environment, Error, project_of};
 pub(crate) const SERVERS: &str = "mcpServers";
 pub(crate) const SETTINGS: &str = "toolscout";
 
+/// People paste other clients' keys into these, where they mean nothing.
+const STANDARD_FILES: &[&str] = &[".mcp.json", ".claude.json", ".cursor/mcp.json"];
+
 /// The keys that only Gemini CLI has, at the top and in a server.
 const GEMINI_SETTINGS: &[&str] = &["security", "general", "selectedAuthType", "contextFileName"];
 const GEMINI_KEYS: &[&str] = &["httpUrl", "includeTools", "excludeTools", "trust"];
@@ -111,7 +114,9 @@ fn format_of_servers(root: Node<'_>, file: &Path) -> Result<Format, Error> {
     let has_any = |node: &Node<'_>, keys: &[&str]| keys.iter().any(|key| node.has(key));
     let servers_have = |keys| servers.iter().any(|server| has_any(server, keys));
     let is_nested = |server: &Node<'_>| matches!(server.at(&["transport", "type"]), Ok(Some(_)));
-    Ok(if file.ends_with("claude_desktop_config.json") || root.has("globalShortcut") {
+    Ok(if STANDARD_FILES.iter().any(|name| file.ends_with(name)) {
+        Format::Standard
+    } else if file.ends_with("claude_desktop_config.json") || root.has("globalShortcut") {
         Format::ClaudeDesktop
     } else if file.ends_with(".gemini/settings.json")
         || has_any(&root, GEMINI_SETTINGS)

@@ -18,7 +18,7 @@ pub const CLIENTS: Bundle = Bundle {
     packages: &["@anthropic-ai/claude-code@2.1.358", "@openai/codex@0.177.4"],
 };
 
-const PROMPT: &str = "hello";
+pub const PROMPT: &str = "hello";
 const SYSTEM_SETTINGS: [&str; 3] =
     ["/etc/claude-code", "/Library/Application Support/ClaudeCode", "/etc/codex"];
 
@@ -108,7 +108,24 @@ fn set_up_codex(
     let env: Vec<_> =
         gateway.env.iter().map(|(name, value)| format!("{name} = {}", json!(value))).collect();
     let env = env.join(", ");
-    let settings = format!(
+    let server = format!(
+        r#"[mcp_servers.{MCP_SERVER}]
+        command = {binary}
+        args = ["serve", "--config", {config}]
+        env = {{ {env} }}
+        required = true
+        default_tools_approval_mode = "approve"
+        "#
+    );
+    sandbox.write("home/.codex/config.toml", point_codex_at(command, model_url) + &server)?;
+    Ok(())
+}
+
+/// Returns the settings that its `config.toml` must start with.
+pub fn point_codex_at(command: &mut Command, model_url: &str) -> String {
+    command.args(["exec", "--skip-git-repo-check", "--disable", "plugins", PROMPT]);
+    command.env("MOCK_KEY", "fake");
+    format!(
         r#"model = "gpt-5.5"
         model_provider = "mock"
         check_for_update_on_startup = false
@@ -121,16 +138,6 @@ fn set_up_codex(
         env_key = "MOCK_KEY"
         wire_api = "responses"
 
-        [mcp_servers.{MCP_SERVER}]
-        command = {binary}
-        args = ["serve", "--config", {config}]
-        env = {{ {env} }}
-        required = true
-        default_tools_approval_mode = "approve"
         "#
-    );
-    sandbox.write("home/.codex/config.toml", settings)?;
-    command.args(["exec", "--skip-git-repo-check", "--disable", "plugins", PROMPT]);
-    command.env("MOCK_KEY", "fake");
-    Ok(())
+    )
 }

@@ -5,6 +5,7 @@ mod http;
 mod model;
 mod scenarios;
 mod servers;
+mod setup;
 mod stage;
 
 use std::time::Instant;
@@ -28,7 +29,7 @@ impl Case {
 }
 
 pub fn run(filter: &str) -> Result<()> {
-    let mut cases: Vec<_> = stdio_cases().chain(http::cases()).collect();
+    let mut cases: Vec<_> = stdio_cases().chain(setup::cases()).chain(http::cases()).collect();
     cases.retain(|case| case.name.contains(filter));
     ensure!(!cases.is_empty(), "no case has `{filter}` in its name");
     clients::refuse_system_settings()?;

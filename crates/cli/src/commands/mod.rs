@@ -16,6 +16,7 @@ mod proxy;
 mod refresh;
 mod search;
 mod serve;
+mod setup;
 mod status;
 
 use std::fmt::Display;
@@ -28,6 +29,7 @@ use crate::output::{complain, report_error};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Setup(setup::Setup),
     Serve(serve::Serve),
     Proxy(proxy::Proxy),
     Search(search::Search),
@@ -62,6 +64,7 @@ pub enum Command {
 impl Command {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
         match self {
+            Self::Setup(command) => command.run().await,
             Self::Serve(command) => command.run().await,
             Self::Proxy(command) => command.run().await,
             Self::Search(command) => command.run().await,

@@ -41,6 +41,8 @@ mod reload;
 mod remote;
 mod rmcp_client;
 mod server_logs;
+#[cfg(target_os = "linux")]
+mod setup;
 #[cfg(unix)]
 mod shutdown;
 #[cfg(target_os = "linux")]

@@ -9,4 +9,6 @@ mod mock;
 mod refresh;
 mod refusals;
 mod resource;
+#[cfg(target_os = "linux")]
+mod setup;
 mod user;

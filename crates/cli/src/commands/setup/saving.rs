@@ -1,0 +1,83 @@
+//! What the moved servers cost each turn, before and after.
+
+use anyhow::Result;
+use serde::Serialize;
+use toolscout_clients::Loading;
+use toolscout_clients::setup::{Move, Setup};
+use toolscout_search::{Catalog, names, tidy};
+
+use super::trial::with_engine;
+use crate::output::{counted, grouped};
+use crate::progress::get_ready;
+use crate::style::{FAINT, GOOD, STRONG, Text, paint};
+use crate::tokens::{self, TOKENIZER};
+
+/// Where Codex cuts the line that it takes from a server's instructions.
+const CODEX_LINE_CHARS: usize = 250;
+
+#[derive(Serialize)]
+pub struct Saving {
+    tools: usize,
+    before: usize,
+    after: usize,
+    /// What the client sent before.
+    loading: &'static str,
+    tokenizer: &'static str,
+}
+
+/// Also fetches the model and indexes the tools, so that the client's first search need not.
+pub async fn warm_and_measure(setup: &Setup, it: &Move, notes: &mut Vec<String>) -> Result<Saving> {
+    let config = toolscout_config::Config::load(
+        std::slice::from_ref(&it.profile),
+        &setup.machine.environment,
+    )?;
+    let loading = it.client.loading(&setup.machine);
+    let measure = with_engine(setup, config, async |engine| {
+        notes.extend(
+            get_ready(engine).await.map(|why| format!("search is by words alone for now: {why}")),
+        );
+        let (snapshot, settings) = (engine.snapshot(), &engine.config().settings);
+        let catalog = snapshot.catalog();
+        let (before, loading) = match loading {
+            Loading::Names(mode)
+                if mode.decide(catalog, true, settings.context_window) == Some(true) =>
+            {
+                (tokens::names_only(catalog), "names only")
+            }
+            Loading::LinePerServer => (line_per_server(catalog), "a line for each server"),
+            _ => (tokens::all_loaded(catalog), "every definition"),
+        };
+        let after = tokens::through_toolscout(catalog, settings.overview_tokens);
+        Saving { tools: catalog.entries().len(), before, after, loading, tokenizer: TOKENIZER }
+    });
+    measure.await
+}
+
+fn line_per_server(catalog: &Catalog) -> usize {
+    let lines = catalog.servers().map(|(server, _)| {
+        let line =
+            tidy::cut(server.instructions.lines().next().unwrap_or_default(), CODEX_LINE_CHARS);
+        format!("- {}{}: {line}\n", names::CLIENT_PREFIX, server.name)
+    });
+    tokens::count_tokens(&lines.collect::<String>())
+}
+
+impl Saving {
+    pub fn describe(&self) -> Text {
+        let Self { tools, before, after, loading, tokenizer } = *self;
+        let verdict = match before.checked_sub(after).filter(|&saved| saved > 0) {
+            Some(saved) => paint(GOOD, format!("{}% less", saved * 100 / before)),
+            None => {
+                "no saving; what you gain is better search, and servers that start only when called"
+                    .into()
+            }
+        };
+        Text::from(format!("Tokens a turn for {}: ", counted(tools, "tool")))
+            + paint(STRONG, grouped(before))
+            + format!(" before ({loading}), ")
+            + paint(STRONG, grouped(after))
+            + " after: "
+            + verdict
+            + paint(FAINT, format!("\n  Counted with {tokenizer}; an estimate for other models."))
+    }
+}

@@ -1,0 +1,185 @@
+//! Gives a client its servers back.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use toolscout_config::ConfigFile;
+use toolscout_files::{remove, swap};
+
+use super::profile::config_of;
+use super::record::{Granted, Moved, Record};
+use super::{Error, Setup, at, digest};
+use crate::{Client, Place, Scope};
+
+/// Everything that `setup` has done to one client, in every project, ready to be taken back.
+pub struct Undo {
+    pub client: Client,
+    pub returns: Vec<Return>,
+    /// Each file with its servers back. Those that get servers come first.
+    files: Vec<ConfigFile>,
+    record: Record,
+}
+
+pub struct Return {
+    pub place: Place,
+    pub gateway: String,
+    pub profile: PathBuf,
+    pub servers: Vec<String>,
+    /// Whether the profile holds something that the client does not get back.
+    pub keeps_profile: bool,
+}
+
+impl Setup {
+    /// `None` if there is nothing to take back.
+    pub fn undo(&self, client: Client) -> Result<Option<Undo>, Error> {
+        let record = Record::open(client, &self.folders)?;
+        let (mut files, mut returns) = (Vec::new(), Vec::new());
+        for moved in &record.moves {
+            returns.push(self.give_back(
+                client,
+                &record,
+                moved,
+                open(&mut files, &moved.place.file)?,
+            )?);
+        }
+        for granted in record.grants.iter().rev() {
+            take_back(granted, open(&mut files, &granted.grant.file)?)?;
+        }
+        Ok((!returns.is_empty()).then_some(Undo { client, returns, files, record }))
+    }
+
+    fn give_back(
+        &self,
+        client: Client,
+        record: &Record,
+        moved: &Moved,
+        file: &mut ConfigFile,
+    ) -> Result<Return, Error> {
+        let (Moved { place, .. }, key) = (moved, client.servers_key());
+        let profile = ConfigFile::open(&moved.profile)?;
+        let is_edited =
+            profile.original().is_some_and(|it| Some(digest(it)) != moved.profile_digest);
+        let mut it = Return {
+            place: place.clone(),
+            gateway: moved.gateway.clone(),
+            profile: moved.profile.clone(),
+            servers: Vec::new(),
+            keeps_profile: is_edited,
+        };
+        if !place.file.parent().is_some_and(Path::exists) {
+            return Ok(Return { keeps_profile: profile.original().is_some(), ..it });
+        }
+        for entry in place.entries_in(file) {
+            if entry.gateway_configs().is_some_and(|named| named.contains(&moved.profile)) {
+                file.remove(&place.key_of(&entry.name))?;
+            }
+        }
+        let backups = record.backups.iter().rev().filter(|backup| backup.file == place.file);
+        let backups = Vec::from_iter(backups.filter_map(|backup| record.before(backup)));
+        let names =
+            if profile.original().is_some() { profile.keys(&[key]) } else { moved.servers.clone() };
+        for name in names {
+            let (keys, in_profile) = (place.key_of(&name), [key, &name]);
+            let backup = backups.iter().find(|backup| !backup.get(&keys).is_null());
+            let old = backup.map_or(&Value::Null, |backup| backup.get(&keys));
+            let now = profile.get(&in_profile);
+            if !file.get(&keys).is_null() {
+                it.keeps_profile |= !now.is_null() && file.get(&keys) != now;
+                continue;
+            }
+            let would_leak = || is_shared(place) && self.has_new_secret(&profile, &name, now, old);
+            match backup {
+                _ if !now.is_null() && (!is_edited || !would_leak()) => {
+                    file.copy(&keys, &profile, &in_profile)?
+                }
+                Some(backup) => file.copy(&keys, backup, &keys)?,
+                None => continue,
+            }
+            it.servers.push(name);
+        }
+        Ok(it)
+    }
+
+    fn has_new_secret(&self, profile: &ConfigFile, name: &str, now: &Value, old: &Value) -> bool {
+        let Ok(config) = config_of(profile, &self.machine.environment) else { return now != old };
+        let (now, old) = (now.to_string(), old.to_string());
+        let server = config.servers.iter().filter(|server| server.name == name);
+        server.flat_map(|server| server.secrets.values()).any(|secret| {
+            let quoted = Value::from(secret).to_string();
+            let spelled = &quoted[1..quoted.len() - 1];
+            now.contains(spelled) && !old.contains(spelled)
+        })
+    }
+}
+
+impl Undo {
+    pub fn apply(mut self) -> Result<Vec<Return>, Error> {
+        for file in self.files.iter_mut().filter(|file| file.is_edited()) {
+            let backups = self.record.backups.iter().rev().filter(|it| it.file == file.path());
+            // Where no one has written the file since, a backup has its very bytes.
+            let (mut bytes, mut had_folder) = (file.original().map(Vec::from), true);
+            for backup in backups {
+                let is_next = bytes.as_deref().map(digest).as_ref() == Some(&backup.digest);
+                if let Some(before) = self.record.before(backup).filter(|_| is_next) {
+                    (bytes, had_folder) = (before.original().map(Vec::from), backup.had_folder);
+                }
+            }
+            let (path, earliest) =
+                (file.path().to_owned(), ConfigFile::of_bytes(file.path(), bytes)?);
+            match earliest.original() {
+                _ if earliest.root() != file.root() => file.save()?,
+                Some(bytes) => {
+                    if !swap(&path, file.original(), bytes).map_err(at(&path))? {
+                        return Err(toolscout_config::Error::Changed { path }.into());
+                    }
+                }
+                None => {
+                    if ConfigFile::open(&path)?.original() != file.original() {
+                        return Err(toolscout_config::Error::Changed { path }.into());
+                    }
+                    remove(&path).map_err(at(&path))?;
+                    // This fails, as it should, for a folder that has come to hold something else.
+                    path.parent().filter(|_| !had_folder).map(std::fs::remove_dir);
+                }
+            }
+        }
+        for Return { profile, .. } in self.returns.iter().filter(|it| !it.keeps_profile) {
+            remove(profile).map_err(at(profile))?;
+        }
+        self.record.delete()?;
+        Ok(self.returns)
+    }
+}
+
+fn take_back(Granted { grant, old_keys }: &Granted, file: &mut ConfigFile) -> Result<(), Error> {
+    file.pull(&grant.keys, &grant.item)?;
+    for keys in
+        (old_keys.saturating_add(1)..=grant.keys.len()).rev().map(|count| &grant.keys[..count])
+    {
+        let value = file.get(keys);
+        if value.as_array().is_some_and(Vec::is_empty)
+            || value.as_object().is_some_and(|it| it.is_empty())
+        {
+            file.remove(keys)?;
+        }
+    }
+    Ok(())
+}
+
+fn open<'a>(files: &'a mut Vec<ConfigFile>, path: &Path) -> Result<&'a mut ConfigFile, Error> {
+    let at = files.iter().position(|file| file.path() == path).unwrap_or(files.len());
+    if at == files.len() {
+        files.push(ConfigFile::open(path)?);
+    }
+    Ok(&mut files[at])
+}
+
+/// Whether others may read the place's file, or get it with the project.
+fn is_shared(place: &Place) -> bool {
+    #[cfg(unix)]
+    if place.file.metadata().is_ok_and(|it| std::os::unix::fs::MetadataExt::mode(&it) & 0o044 != 0)
+    {
+        return true;
+    }
+    place.scope == Scope::Project
+}

@@ -1,0 +1,227 @@
+//! What a client's settings say about the servers of one place: which rules go with them, and which
+//! of them must stay because the gateway would hide their tools' names from a protection.
+
+mod agents;
+mod claude;
+mod codex;
+mod editors;
+mod gemini;
+mod hold;
+mod hooks;
+mod opencode;
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use toolscout_config::{ConfigFile, Permission, ServerConfig, read_text};
+use toolscout_search::{CALL_READ_TOOL, CALL_TOOL, SEARCH_TOOLS};
+
+pub(crate) use self::codex::codex_allows;
+use self::hold::{Hold, Servers, may_cover, spelled_in};
+use crate::{Client, Machine, Place, Scope};
+
+pub(crate) struct Survey {
+    client: Client,
+    holds: Vec<Hold>,
+    rules: Vec<Rule>,
+    /// What the client must be told for the gateway to work as its servers did.
+    pub grants: Vec<Grant>,
+    /// Whether the client runs every tool without asking, and would refuse a question of ours.
+    pub never_asks: bool,
+}
+
+/// One of the client's rules, which spells tools as the client does.
+struct Rule {
+    permission: Permission,
+    glob: String,
+}
+
+/// An item for a list in one of the client's files.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub(crate) struct Grant {
+    pub file: PathBuf,
+    pub keys: Vec<String>,
+    pub item: String,
+}
+
+/// A survey in the making.
+struct Surveyor<'a> {
+    survey: Survey,
+    client: Client,
+    machine: &'a Machine,
+    place: &'a Place,
+    gateway: &'a str,
+    /// The user's word that this project's servers may be started.
+    trusts_project: bool,
+    /// Where the servers are in use, as far as the client remembers.
+    projects: BTreeSet<PathBuf>,
+    files: HashMap<PathBuf, Rc<Value>>,
+}
+
+impl Survey {
+    pub fn of(
+        client: Client,
+        machine: &Machine,
+        place: &Place,
+        gateway: &str,
+        trusts_project: bool,
+    ) -> Self {
+        let (holds, rules, grants) = Default::default();
+        let survey = Self { client, holds, rules, grants, never_asks: false };
+        let projects = [machine.project.clone(), machine.current_folder.clone()].into();
+        let files = HashMap::new();
+        let mut it =
+            Surveyor { survey, client, machine, place, gateway, trusts_project, projects, files };
+        match client {
+            Client::ClaudeCode => it.claude(),
+            Client::ClaudeDesktop => {}
+            Client::Cursor => it.cursor(),
+            Client::VsCode => it.vs_code(),
+            Client::Codex => it.codex(),
+            Client::Gemini => it.gemini(),
+            Client::OpenCode => it.opencode(),
+        }
+        it.other_places();
+        it.survey
+    }
+
+    pub fn reason_to_stay(&self, server: &ServerConfig, tools: &[String]) -> Option<&str> {
+        let hold = self.holds.iter().find(|hold| hold.servers.include(self.client, server, tools));
+        hold.map(|hold| hold.reason.as_str())
+    }
+
+    /// The same for a server that has moved already.
+    pub fn protection_of(&self, server: &ServerConfig) -> Option<&str> {
+        let mut holds = self.holds.iter().filter(|hold| !hold.is_approval);
+        holds
+            .find(|hold| hold.servers.include(self.client, server, &[]))
+            .map(|it| it.reason.as_str())
+    }
+
+    /// The rules about `server`, as toolscout spells them.
+    pub fn rules_for(&self, server: &str) -> impl Iterator<Item = (Permission, String)> {
+        let prefix = self.client.tool_prefix(server);
+        self.rules.iter().filter_map(move |Rule { permission, glob }| {
+            let glob = match self.client {
+                Client::OpenCode => format!("{prefix}_{}", glob.strip_prefix(&prefix)?),
+                _ => may_cover(glob, &prefix).then(|| glob.clone())?,
+            };
+            Some((*permission, glob))
+        })
+    }
+}
+
+impl Surveyor<'_> {
+    /// `what` is a sentence that the name of `file` ends.
+    fn hold(&mut self, servers: Servers, what: &str, file: &Path) {
+        let reason = format!("{what} {}", self.machine.show(file));
+        self.survey.holds.push(Hold { servers, reason, is_approval: false });
+    }
+
+    /// Holds the servers whose tools `text` spells out.
+    fn hold_spelled(&mut self, text: &str, what: &str, file: &Path) {
+        let marker = match self.client {
+            Client::ClaudeCode | Client::Codex => "mcp__",
+            Client::Gemini => "mcp_",
+            _ => return self.hold(Servers::In(text.into()), what, file),
+        };
+        for glob in spelled_in(text, marker) {
+            self.hold(Servers::Like(glob), what, file);
+        }
+    }
+
+    fn hold_unless_approved(&mut self, is_approved: bool) {
+        if self.place.scope == Scope::Project && !is_approved && !self.trusts_project {
+            let reason = format!(
+                "no approval of this project by {} was found; --trust-project gives yours",
+                self.client
+            );
+            self.survey
+                .holds
+                .insert(0, Hold { servers: Servers::Every, reason, is_approval: true });
+        }
+    }
+
+    fn grant(&mut self, file: PathBuf, keys: &[&str], item: String) {
+        let keys = keys.iter().map(|&key| key.into()).collect();
+        self.survey.grants.push(Grant { file, keys, item });
+    }
+
+    /// A file that cannot be parsed may be mended, so it holds whatever it seems to name.
+    fn read(&mut self, file: &Path) -> Rc<Value> {
+        if let Some(known) = self.files.get(file) {
+            return known.clone();
+        }
+        let value = match (ConfigFile::open(file), read_text(file)) {
+            (Ok(file), _) => file.root().clone(),
+            (Err(_), Ok(text)) => {
+                self.hold_spelled(&text, "it may be named in the damaged file", file);
+                self.hold(Servers::In(text), "it is named in the damaged file", file);
+                Value::Null
+            }
+            (Err(_), Err(_)) if file.is_file() => {
+                self.hold(Servers::Every, "there may be rules in the unreadable file", file);
+                Value::Null
+            }
+            _ => Value::Null,
+        };
+        self.files.entry(file.into()).or_insert(value.into()).clone()
+    }
+
+    /// The user's servers are in use in every project.
+    fn add_projects(&mut self, known: &Value) {
+        if self.place.scope == Scope::User {
+            self.projects.extend(members(known).map(|(folder, _)| PathBuf::from(folder)));
+        }
+    }
+
+    /// Each file of settings once, with its content.
+    fn settings(&mut self) -> Vec<(Scope, PathBuf, Rc<Value>)> {
+        let of_project = |project: &PathBuf| self.client.settings_files_in(self.machine, project);
+        let mut seen = BTreeSet::new();
+        let mut files: Vec<_> = self.projects.iter().flat_map(of_project).collect();
+        files.retain(|(_, file)| seen.insert(file.clone()));
+        files.into_iter().map(|(scope, file)| (scope, file.clone(), self.read(&file))).collect()
+    }
+
+    /// The client's folder for the user, for the machine and, called `name`, in each project.
+    fn folders(&self, name: &str) -> BTreeSet<PathBuf> {
+        let own = [self.client.user_folder(self.machine), self.client.managed_folder(self.machine)];
+        self.projects.iter().map(|project| project.join(name)).chain(own).collect()
+    }
+
+    /// Whether a rule of `scope` holds wherever the servers are in use, so that it can go with them.
+    fn can_carry(&self, scope: Scope) -> bool {
+        scope == Scope::User || (scope != Scope::Managed && self.place.scope != Scope::User)
+    }
+
+    fn gateway_tools(&self) -> [String; 3] {
+        let prefix = self.client.tool_prefix(self.gateway);
+        [SEARCH_TOOLS, CALL_READ_TOOL, CALL_TOOL].map(|tool| format!("{prefix}{tool}"))
+    }
+
+    /// One definition hides or amends another of the same name. Behind a gateway it would not.
+    fn other_places(&mut self) {
+        let of_project = |project: &PathBuf| self.client.places_in(self.machine, project);
+        let places = self.projects.iter().flat_map(of_project).filter(|place| place != self.place);
+        for place in Vec::from_iter(places) {
+            let file = self.read(&place.file);
+            let what = format!("it is also defined, in {} scope, in", place.scope);
+            for (name, _) in members(place.keys.iter().fold(&*file, |value, key| &value[key])) {
+                self.hold(Servers::Named(name.into()), &what, &place.file);
+            }
+        }
+    }
+}
+
+/// The members of an object. Anything else has none.
+fn members(object: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    object.as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), value))
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}

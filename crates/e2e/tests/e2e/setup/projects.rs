@@ -1,0 +1,113 @@
+//! A project's servers.
+
+use super::user::*;
+use crate::harness::*;
+
+const PROJECT: &str = "work/.mcp.json";
+const BOTH: &str = r#"{"mcpServers": {"notes": {NOTES}, "weather": {WEATHER}}}"#;
+
+#[test]
+fn only_approved_servers_are_started_and_a_repository_cannot_approve_its_own() {
+    let user = User::new();
+    user.write(CLAUDE, r#"{"projects": {"WORK": {"enabledMcpjsonServers": ["notes"]}}}"#);
+    user.write(PROJECT, BOTH);
+    let own = r#"{"enableAllProjectMcpServers": true, "permissions": {"allow": ["mcp__notes"], "deny": ["mcp__notes__add"]}}"#;
+    user.write("work/.claude/settings.json", own);
+    let before = user.files();
+    assert_mentions(&user.stays(&[])["weather"], &["not approved"]);
+    assert_eq!(user.weather.starts(), 0);
+    assert_eq!(user.open(PROJECT).keys(&["mcpServers"]), ["weather", "toolscout-project"]);
+    assert!(user.open(CLAUDE).get(&["mcpServers"]).is_null());
+    let profile = user.open("toolscout/profiles/claude-code-project-work.json");
+    assert_eq!(
+        profile.get(&["toolscout", "permissions"]),
+        &json!({"default": "ask", "deny": ["mcp__notes__add"]})
+    );
+    user.setup(&["--undo"]);
+    assert_eq!(user.files(), before);
+}
+
+#[test]
+fn other_clients_projects_wait_for_trust() {
+    let (toml, flag) = ("[mcp_servers.notes]\nNOTES\n", ("work/none", ""));
+    for (client, file, text, (trust, approval)) in [
+        (
+            "codex",
+            "work/.codex/config.toml",
+            toml,
+            (CODEX, "projects.'WORK'.trust_level = 'trusted'"),
+        ),
+        (
+            "gemini",
+            "work/.gemini/settings.json",
+            BOTH,
+            ("home/.gemini/trustedFolders.json", r#"{"WORK": "TRUST_FOLDER"}"#),
+        ),
+        ("cursor", "work/.cursor/mcp.json", BOTH, flag),
+        (
+            "vscode",
+            "work/.vscode/mcp.json",
+            r#"{"servers": {"notes": {NOTES, "cwd": "${workspaceFolder}"}}}"#,
+            flag,
+        ),
+        ("opencode", "work/opencode.json", r#"{"mcp": {"notes": {NOTES}}}"#, flag),
+    ] {
+        let user = User::new();
+        user.write(file, text);
+        assert_mentions(&user.stays(&["--client", client])["notes"], &["--trust-project"]);
+        assert_eq!(user.notes.starts(), 0);
+        user.write(trust, approval);
+        let flags = ["--client", client, "--trust-project"];
+        assert_eq!(
+            user.stays(&flags[..if approval.is_empty() { 3 } else { 2 }]).len(),
+            0,
+            "{client}"
+        );
+    }
+}
+
+#[test]
+fn a_file_that_git_tracks_is_left_alone_unless_asked() {
+    let user = User::new();
+    user.write(CLAUDE_SETTINGS, r#"{"enableAllProjectMcpServers": true}"#);
+    user.write(PROJECT, BOTH);
+    user.git(&["init"]);
+    assert_eq!(user.stays(&["--dry-run"]).len(), 0);
+    user.git(&["add", ".mcp.json"]);
+    let before = user.files();
+    assert_mentions(&user.stays(&[])["notes"], &["git tracks", "--include-tracked"]);
+    assert_eq!(user.files(), before);
+    assert_eq!(user.stays(&["--include-tracked"]).len(), 0);
+    user.setup(&["--undo"]);
+    assert_eq!(user.files(), before);
+}
+
+#[test]
+fn local_servers_get_a_gateway_in_their_own_project() {
+    let user = User::new();
+    let state = r#"{"mcpServers": {"notes": {NOTES}}, "projects": {
+        "WORK": {"mcpServers": {"weather": {WEATHER}}}, "/elsewhere": {"mcpServers": {"far": {WEATHER}}}}}"#;
+    user.write(CLAUDE, state);
+    let before = user.files();
+    user.setup(&[]);
+    let (file, work) = (user.open(CLAUDE), user.sandbox.path("work"));
+    assert_eq!(file.keys(&["projects", work.to_str().unwrap(), "mcpServers"]), ["toolscout-local"]);
+    assert_eq!(file.keys(&["projects", "/elsewhere", "mcpServers"]), ["far"]);
+    assert_eq!(user.open("toolscout/profiles/claude-code.json").keys(&["mcpServers"]), ["notes"]);
+    user.setup(&["--undo"]);
+    assert_eq!(user.files(), before);
+    assert!(!work.join(".claude").exists());
+}
+
+#[test]
+fn what_another_project_forbids_keeps_a_users_server_with_the_client() {
+    let user = User::new();
+    let state = r#"{"mcpServers": {"notes": {NOTES}, "weather": {WEATHER}},
+        "projects": {"WORK/a": {}, "WORK/b": {"disabledMcpServers": ["weather"]}}}"#;
+    user.write(CLAUDE, state);
+    user.write(
+        "work/a/.claude/settings.local.json",
+        r#"{"permissions": {"deny": ["mcp__notes__add"]}}"#,
+    );
+    assert_eq!(user.stays(&[]).len(), 2);
+}
