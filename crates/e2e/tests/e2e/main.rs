@@ -22,6 +22,8 @@ mod eras;
 mod eval;
 mod fault_table;
 mod http;
+#[cfg(target_os = "linux")]
+mod launcher;
 mod lifecycle;
 mod lint;
 mod lists;
