@@ -11,6 +11,7 @@ use crate::workspace::{run_step, target_dir};
 pub enum Registry {
     Npm,
     PyPi,
+    CondaForge,
 }
 
 /// Packages that share one folder, and so one set of dependencies.
@@ -28,7 +29,7 @@ impl Bundle {
     pub fn program(&self, name: &str) -> PathBuf {
         let programs = match self.registry {
             Registry::Npm => "node_modules/.bin",
-            Registry::PyPi => "bin",
+            Registry::PyPi | Registry::CondaForge => "bin",
         };
         self.folder().join(programs).join(name)
     }
@@ -58,6 +59,14 @@ impl Bundle {
                 run_step(Command::new("python3").args(["-m", "venv"]).arg(&folder))?;
                 let mut pip = Command::new(self.program("pip"));
                 run_step(pip.args(["install", "--quiet"]).args(self.packages))?;
+            }
+            Registry::CondaForge => {
+                // It refuses a folder that it did not make.
+                fs::remove_dir(&folder)?;
+                let mut create = Command::new("micromamba");
+                create.args(["create", "--quiet", "--yes", "--override-channels"]);
+                create.args(["--channel", "conda-forge", "--prefix"]).arg(&folder);
+                run_step(create.args(self.packages))?;
             }
         }
         Ok(fs::write(receipt, wanted)?)

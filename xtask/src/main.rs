@@ -26,12 +26,14 @@ use clap::Parser;
 enum Task {
     /// Show a search, a call and the tokens saved, over the example servers
     Demo,
-    /// Run real clients against real servers through the gateway
+    /// Run real clients against real servers through the gateway, and through the proxy
     Interop {
         /// Run only the cases whose name contains this
         #[arg(default_value = "")]
         filter: String,
     },
+    /// Count the prompt tokens that llama-server evaluates behind the proxy; needs micromamba
+    PromptCache,
     /// Time toolscout beside its peers and a direct connection
     Bench {
         /// A folder with the catalogs popular/ and large/; synthetic ones are used without it
@@ -70,6 +72,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Demo => demo::run(),
         Task::Interop { filter } => interop::run(&filter),
+        Task::PromptCache => interop::proxy::llama::run(),
         Task::Bench { data, quick } => bench::run(data.as_deref(), quick),
         Task::Package { filter, release } => package::run(&filter, release),
         Task::Ranking { data } => ranking::run(data.as_deref()),

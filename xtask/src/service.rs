@@ -48,6 +48,10 @@ impl Service {
         }
     }
 
+    pub fn allow(&self, time: Duration) {
+        self.process.allow(time);
+    }
+
     pub fn address(&self) -> String {
         format!("127.0.0.1:{}", self.port)
     }

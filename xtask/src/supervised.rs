@@ -32,6 +32,11 @@ impl Supervised {
         Ok(Self { child, log, time_left })
     }
 
+    /// Gives the process this long from now.
+    pub fn allow(&self, time: Duration) {
+        let _ = self.time_left.send(time);
+    }
+
     pub fn log(&self) -> String {
         String::from_utf8_lossy(&fs::read(self.log.path()).unwrap_or_default()).into()
     }
@@ -45,7 +50,7 @@ impl Supervised {
 
 impl Drop for Supervised {
     fn drop(&mut self) {
-        let _ = self.time_left.send(TIME_TO_EXIT);
+        self.allow(TIME_TO_EXIT);
         // Waiting closes the child's input, which asks an MCP server to exit.
         let _ = self.child.wait();
     }

@@ -3,7 +3,7 @@
 mod contender;
 mod report;
 mod session;
-mod synthetic;
+pub mod synthetic;
 mod workload;
 
 use std::path::Path;

@@ -19,8 +19,8 @@ pub const CLIENTS: Bundle = Bundle {
 };
 
 pub const PROMPT: &str = "hello";
-const SYSTEM_SETTINGS: [&str; 3] =
-    ["/etc/claude-code", "/Library/Application Support/ClaudeCode", "/etc/codex"];
+const SYSTEM_SETTINGS: [&str; 4] =
+    ["/etc/opencode", "/etc/claude-code", "/Library/Application Support/ClaudeCode", "/etc/codex"];
 
 /// A temporary home doesn't hide these from a client, and they may name real servers and keys.
 pub fn refuse_system_settings() -> Result<()> {
@@ -89,6 +89,12 @@ pub fn point_claude_code_at(command: &mut Command, model_url: &str) {
         ("ANTHROPIC_BASE_URL", model_url),
         ("ANTHROPIC_API_KEY", "fake"),
         ("ENABLE_TOOL_SEARCH", "true"),
+    ]);
+    keep_claude_code_offline(command);
+}
+
+pub fn keep_claude_code_offline(command: &mut Command) {
+    command.envs([
         ("CLAUDE_CODE_MCP_STARTUP_WAIT_MS", "60000"),
         ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
         ("DISABLE_AUTOUPDATER", "1"),

@@ -1,8 +1,11 @@
-//! Published clients and the conformance suite use real servers through the gateway.
+//! Published clients and the conformance suite use real servers through the gateway, and a
+//! plain model backend through the proxy.
 
 mod clients;
 mod http;
+mod listener;
 mod model;
+pub mod proxy;
 mod scenarios;
 mod servers;
 mod setup;
@@ -14,6 +17,7 @@ use anyhow::{Result, ensure};
 
 use self::clients::Client;
 use self::stage::Stage;
+use crate::catalog::REPLAY;
 use crate::workspace::Profile;
 use crate::{gateway, namespace};
 
@@ -29,16 +33,17 @@ impl Case {
 }
 
 pub fn run(filter: &str) -> Result<()> {
-    let mut cases: Vec<_> = stdio_cases().chain(setup::cases()).chain(http::cases()).collect();
+    let mut cases: Vec<_> =
+        stdio_cases().chain(setup::cases()).chain(http::cases()).chain(proxy::cases()).collect();
     cases.retain(|case| case.name.contains(filter));
     ensure!(!cases.is_empty(), "no case has `{filter}` in its name");
     clients::refuse_system_settings()?;
     namespace::go_offline_after(|| {
         let bundles = [servers::NODE_SERVERS, servers::PYTHON_SERVERS, clients::CLIENTS];
-        for bundle in bundles.iter().chain(&http::BUNDLES) {
+        for bundle in bundles.iter().chain(&http::BUNDLES).chain(&proxy::BUNDLES) {
             bundle.install()?;
         }
-        Profile::Debug.build(&[gateway::PACKAGE])
+        Profile::Debug.build(&[gateway::PACKAGE, REPLAY])
     })?;
     let (mut passed, mut failed) = (0, 0);
     for Case { name, run } in cases {

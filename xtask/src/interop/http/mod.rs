@@ -29,10 +29,10 @@ const NODE_SDK: Bundle = Bundle {
     registry: Registry::Npm,
     packages: &["@modelcontextprotocol/client@2.6.0"],
 };
-const PYTHON_SDKS: Bundle = Bundle {
+pub const PYTHON_SDKS: Bundle = Bundle {
     name: "python-sdks",
     registry: Registry::PyPi,
-    packages: &["mcp==2.4.1", "claude-agent-sdk==0.2.205"],
+    packages: &["mcp==2.4.1", "claude-agent-sdk==0.2.205", "anthropic==2.25.0", "openai==3.77.0"],
 };
 pub const BUNDLES: [Bundle; 3] = [SUITE, NODE_SDK, PYTHON_SDKS];
 
