@@ -113,7 +113,10 @@ impl Config {
     pub fn inherited_by(&self, server: &ServerConfig) -> impl Iterator<Item = (&OsStr, &OsStr)> {
         self.environment.iter().filter(|(name, _)| {
             let name = name.to_str().unwrap_or_default();
-            let is_mentioned_by = |server: &ServerConfig| server.mentioned.contains(name);
+            let is_mentioned_by = |server: &ServerConfig| match cfg!(windows) {
+                true => server.mentioned.iter().any(|it| it.eq_ignore_ascii_case(name)),
+                false => server.mentioned.contains(name),
+            };
             !name.starts_with("TOOLSCOUT_")
                 && self.settings.http.mentions.iter().all(|(of_token, _)| of_token != name)
                 && (is_mentioned_by(server) || !self.servers.iter().any(is_mentioned_by))

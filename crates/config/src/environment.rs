@@ -17,8 +17,12 @@ impl Environment {
         std::env::vars_os().collect()
     }
 
+    /// Windows ignores the case of names, and spells one of them `Path`.
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.0.get(OsStr::new(name))?.to_str()
+        match cfg!(windows) {
+            true => self.iter().find(|(own, _)| own.eq_ignore_ascii_case(name))?.1.to_str(),
+            false => self.0.get(OsStr::new(name))?.to_str(),
+        }
     }
 
     pub fn non_empty(&self, name: &str) -> Option<&str> {
