@@ -38,13 +38,18 @@ pub struct Permissions {
 
 impl Permissions {
     pub fn of(&self, name: ToolName<'_>) -> Permission {
-        let filtered = self.filters.get(name.server).map(|filter| filter.of(name));
-        self.by_rules(name).min(filtered.unwrap_or_default())
+        self.at_most(name, Permission::Allow)
     }
 
-    fn by_rules(&self, name: ToolName<'_>) -> Permission {
+    /// The same under a default that is no looser than `default`.
+    pub fn at_most(&self, name: ToolName<'_>, default: Permission) -> Permission {
+        let filtered = self.filters.get(name.server).map(|filter| filter.of(name));
+        self.by_rules(name, default.min(self.default)).min(filtered.unwrap_or_default())
+    }
+
+    fn by_rules(&self, name: ToolName<'_>, default: Permission) -> Permission {
         if self.deny.is_empty() && self.ask.is_empty() && self.allow.is_empty() {
-            return self.default;
+            return default;
         }
         let joined = names::joined(name.server, name.tool);
         let spellings = [name.listed, &joined, &names::cleaned(&joined)];
@@ -61,17 +66,26 @@ impl Permissions {
         } else if self.allow.iter().any(names_it) {
             Permission::Allow
         } else {
-            self.default
+            default
         }
+    }
+
+    pub fn add(&mut self, permission: Permission, pattern: &str) {
+        let rules = match permission {
+            Permission::Deny => &mut self.deny,
+            Permission::Ask => &mut self.ask,
+            Permission::Allow => &mut self.allow,
+        };
+        rules.push(Rule::new(pattern.trim()));
     }
 
     /// Adds to the rules: a second file cannot drop the first one's, or loosen its default.
     pub(crate) fn read(&mut self, node: Node<'_>) -> Result<(), Error> {
         for member in node.members()? {
-            let rules = match member.key {
-                "deny" => &mut self.deny,
-                "ask" => &mut self.ask,
-                "allow" => &mut self.allow,
+            let permission = match member.key {
+                "deny" => Permission::Deny,
+                "ask" => Permission::Ask,
+                "allow" => Permission::Allow,
                 "default" => {
                     let default = match member.string()? {
                         "deny" => Permission::Deny,
@@ -85,7 +99,7 @@ impl Permissions {
                 _ => return Err(member.unknown(&["deny", "ask", "allow", "default"])),
             };
             for pattern in member.items()? {
-                rules.push(Rule::new(pattern.string()?.trim()));
+                self.add(permission, pattern.string()?);
             }
         }
         Ok(())

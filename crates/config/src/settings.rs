@@ -1,3 +1,4 @@
+use std::sync::Arc;
 use std::time::Duration;
 
 use toolscout_search::{AnswerBudget, Deferral, Policy, Tool, names};
@@ -27,6 +28,8 @@ pub struct Settings {
     pub permissions: Permissions,
     pub limits: Limits,
     pub http: HttpSettings,
+    /// The one tool that runs all others, for a model that lacks the gateway's two. No file sets it.
+    pub caller: Option<Arc<str>>,
     tools: Vec<ToolSettings>,
 }
 
@@ -67,6 +70,7 @@ impl Default for Settings {
                 searches: 10,
             },
             http: HttpSettings::default(),
+            caller: None,
             tools: Vec::new(),
         }
     }
@@ -99,7 +103,7 @@ impl Settings {
             read_only: read_only.unwrap_or(tool.claims_read_only() && !is_doubted),
             is_doubted: is_doubted && read_only != Some(true),
             search_hint,
-            caller: None,
+            caller: self.caller.clone(),
         }
     }
 

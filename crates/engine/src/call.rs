@@ -7,7 +7,7 @@ use toolscout_mcp::{Behalf, Caller, Era, RequestError, RpcError, headers};
 use toolscout_search::{Entry, Resolution, inputs, tidy, unresolved};
 
 use crate::diagnosis::diagnose;
-use crate::{Consent, Engine, Question, Snapshot};
+use crate::{Approver, Consent, Engine, Question, Snapshot};
 
 /// A call of one tool, under any of its spellings.
 #[derive(Default)]
@@ -23,6 +23,8 @@ pub struct Call<'a> {
     pub caller: Option<Arc<dyn Caller>>,
     /// Asks the user about the call in this process, instead of through the caller.
     pub ask_here: Option<AskHere>,
+    /// Decides in the user's place on every tool that no rule allows by name.
+    pub approver: Option<&'a dyn Approver>,
 }
 
 type AskHere = fn(&Question) -> Result<Consent, String>;
@@ -133,19 +135,27 @@ impl Engine {
         mut is_asked: bool,
     ) -> Result<CallResult, CallError> {
         let (server, tool) = (&entry.server().name, entry.tool().name());
-        let upstream =
-            self.upstream(server).ok_or_else(|| unavailable(server, "it is not in the config"))?;
+        let Some(upstream) = self.upstream(server) else {
+            let runner = self.runners.get(server).and_then(|tools| tools.get(tool));
+            let runner = runner.ok_or_else(|| unavailable(server, "it is not in the config"))?;
+            let result = runner.run(arguments, self.config().startup.call_timeout).await;
+            return relayed(Ok(result), entry, arguments).await;
+        };
         let lease = upstream.lease(call.caller.as_ref()).await;
         if self.upstream(server).is_none_or(|current| !Arc::ptr_eq(current, upstream)) {
             return Err(CallError::Interrupted);
         }
         let mut lease = lease.map_err(|why| unavailable(server, &why))?;
         // Starting the server has refreshed its list, and the tool may have changed or gone.
-        let current = self.snapshot();
+        let (current, approved) = (self.snapshot(), entry);
         let entry = match current.catalog().find(server, tool) {
             Some(id) => &current.catalog()[id],
             None => return Err(self.explain(&current, entry.name(), &Resolution::Unknown)),
         };
+        // An approver may have judged by what the tool said of itself.
+        is_asked &= call.approver.is_none()
+            || approved.tool() == entry.tool()
+                && approved.policy().read_only == entry.policy().read_only;
         if !Arc::ptr_eq(snapshot, &current) && self.admit(entry, call, arguments)? && !is_asked {
             is_asked = true;
             self.get_consent(entry, call, arguments).await?;

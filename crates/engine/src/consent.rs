@@ -9,7 +9,7 @@ use toolscout_mcp::Caller;
 use toolscout_search::{CALL_READ_TOOL, CALL_TOOL, Entry, inputs, tidy};
 
 use crate::search::off_thread;
-use crate::{Call, CallError, Engine};
+use crate::{Boxed, Call, CallError, Engine};
 
 const SHOWN_ARGUMENT_CHARS: usize = 8000;
 const SHOWN_ARGUMENTS: usize = 100;
@@ -31,6 +31,25 @@ pub enum Consent {
     Always,
 }
 
+/// A call that waits for an [`Approver`].
+pub struct Approval<'a> {
+    pub entry: &'a Entry,
+    pub arguments: Raw<'a>,
+    /// What a person would be asked.
+    pub question: String,
+    /// Whether the config or the tool's server wants a person asked.
+    pub needs_person: bool,
+}
+
+pub trait Approver: Sync {
+    /// An error is the reason that the model is given.
+    fn approve<'a>(&'a self, approval: Approval<'a>) -> Boxed<'a, Result<(), String>>;
+}
+
+fn name_of(entry: &Entry) -> ToolName<'_> {
+    ToolName { server: &entry.server().name, tool: entry.tool().name(), listed: entry.name() }
+}
+
 impl Engine {
     /// The checks that need no one's answer. Returns whether the user must be asked too.
     pub(crate) fn admit(
@@ -40,11 +59,9 @@ impl Engine {
         arguments: Raw<'_>,
     ) -> Result<bool, CallError> {
         let (name, server, tool) = (entry.name(), &entry.server().name, entry.tool());
-        let permission = self.config().settings.permissions.of(ToolName {
-            server,
-            tool: tool.name(),
-            listed: name,
-        });
+        let unless_named =
+            if call.approver.is_some() { Permission::Ask } else { Permission::Allow };
+        let permission = self.config().settings.permissions.at_most(name_of(entry), unless_named);
         if permission == Permission::Deny {
             return Err(CallError::Failed(format!(
                 "{name} is denied by the user's toolscout config."
@@ -66,8 +83,11 @@ impl Engine {
             )));
         }
         inputs::check(entry, arguments).map_err(CallError::Failed)?;
-        let is_allowed_always =
-            || self.upstream(server).is_some_and(|upstream| upstream.always_allows(tool.name()));
+        // What the user once told another program does not bind an approver.
+        let is_allowed_always = || {
+            call.approver.is_none()
+                && self.upstream(server).is_some_and(|upstream| upstream.always_allows(tool.name()))
+        };
         Ok(tool.requires_interaction() || (permission == Permission::Ask && !is_allowed_always()))
     }
 
@@ -82,6 +102,13 @@ impl Engine {
         }
         let (name, question) = (entry.name(), question(entry, arguments));
         let offers_always = question.offers_always;
+        if let Some(approver) = call.approver {
+            let needs_person = !offers_always
+                || self.config().settings.permissions.of(name_of(entry)) == Permission::Ask;
+            let approval = Approval { entry, arguments, question: question.text, needs_person };
+            let refusal = |why| CallError::Failed(format!("{name} was not run: {why}"));
+            return approver.approve(approval).await.map_err(refusal);
+        }
         let consent = match (&call.caller, call.ask_here) {
             (_, Some(ask)) => off_thread(move || ask(&question)).await,
             (Some(caller), _) => elicit(caller.as_ref(), &question).await,

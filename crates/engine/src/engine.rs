@@ -6,14 +6,16 @@ use toolscout_config::{Config, Folders, ToolName};
 use toolscout_search::{Catalog, Index, Outage, OutageKind, Server};
 use toolscout_servers::{Pool, Upstream};
 
+use crate::Runners;
 use crate::meaning::{Meaning, Readiness};
 use crate::reload::{Following, Generation, Origin};
 
 pub struct Engine {
     pub(crate) first: Generation,
     pub(crate) origin: Following,
-    /// Tools that can be searched but have no server behind them.
+    /// Tools that have no server behind them. Only those with a runner can be called.
     fixed: Vec<Arc<Server>>,
+    pub(crate) runners: Arc<Runners>,
     snapshot: Mutex<Option<Arc<Snapshot>>>,
     pub(crate) continuations: Mutex<VecDeque<blake3::Hash>>,
 }
@@ -45,19 +47,40 @@ impl Snapshot {
 
 impl Engine {
     /// Returns at once; servers with no cached list are listed in the background.
-    pub fn start(config: Config, folders: &Folders, mut fixed: Vec<Arc<Server>>) -> Arc<Self> {
+    pub fn start(config: Config, folders: &Folders, fixed: Vec<Arc<Server>>) -> Arc<Self> {
+        Self::start_with(config, folders, fixed, Runners::new())
+    }
+
+    /// The same, with functions that run tools among the `fixed`.
+    pub fn start_with(
+        config: Config,
+        folders: &Folders,
+        mut fixed: Vec<Arc<Server>>,
+        runners: Runners,
+    ) -> Arc<Self> {
         let config = Arc::new(config);
         let pool = Pool::start(config.clone(), folders);
         fixed.retain(|server| pool.named(&server.name).is_none());
         let meaning = Meaning::new(&config, &folders.cache);
-        Self::new(Generation { config, pool, meaning, next: OnceLock::new() }, None, fixed)
+        Self::new(
+            Generation { config, pool, meaning, next: OnceLock::new() },
+            None,
+            fixed,
+            runners.into(),
+        )
     }
 
-    fn new(first: Generation, origin: Option<Origin>, fixed: Vec<Arc<Server>>) -> Arc<Self> {
+    fn new(
+        first: Generation,
+        origin: Option<Origin>,
+        fixed: Vec<Arc<Server>>,
+        runners: Arc<Runners>,
+    ) -> Arc<Self> {
         Arc::new(Self {
             first,
             origin: origin.into(),
             fixed,
+            runners,
             snapshot: Mutex::default(),
             continuations: Mutex::default(),
         })
@@ -72,7 +95,7 @@ impl Engine {
             meaning: meaning.clone(),
             next: OnceLock::new(),
         };
-        Self::new(first, Some(Origin::Host(self.clone())), self.fixed.clone())
+        Self::new(first, Some(Origin::Host(self.clone())), self.fixed.clone(), self.runners.clone())
     }
 
     pub fn config(&self) -> &Arc<Config> {

@@ -26,8 +26,8 @@ impl Gateway {
             arguments,
             read_only: name == CALL_READ_TOOL,
             caller: Some(exchange.clone()),
-            ask_here: None,
             params,
+            ..Call::default()
         };
         let outcome =
             if is_fixed { self.call_fixed(call).await } else { self.engine.call(call).await };

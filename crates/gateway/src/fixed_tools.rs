@@ -85,7 +85,7 @@ impl FixedTexts {
 }
 
 /// The servers' own instructions, for when every tool is loaded and no search will carry them.
-pub(crate) fn servers_instructions(catalog: &Catalog) -> String {
+pub fn servers_instructions(catalog: &Catalog) -> String {
     let servers = catalog
         .servers()
         .filter(|(server, tools)| !tools.is_empty() && !server.instructions.trim().is_empty());

@@ -33,6 +33,6 @@ mod offers;
 mod session;
 mod tasks;
 
-pub use fixed_tools::FixedTexts;
+pub use fixed_tools::{FixedTexts, servers_instructions};
 pub use gateway::Gateway;
 pub use http::{Access, serve_http};

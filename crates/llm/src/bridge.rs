@@ -84,7 +84,7 @@ impl Bridge {
             return Err(too_deep(limit));
         }
         let connected = self.connectors.connect(&mut request).await?;
-        let toolset = self.toolset(&request).await?;
+        let toolset = self.toolset(&request, self.load).await?;
         let is_native = toolset.load == Load::Native;
         let takes_system_roles = is_native || request.dialect != Dialect::Messages;
         let is_plain = toolset.is_plain
@@ -123,6 +123,18 @@ impl Bridge {
         })
     }
 
+    /// For a caller that keeps the history itself, and so has nothing to relay.
+    pub async fn exchange<'a>(
+        &'a self,
+        mut request: Request<'a>,
+        load: Load,
+        caller: &[u8],
+    ) -> Result<Exchange<'a>, Failure> {
+        let connected = self.connectors.connect(&mut request).await?;
+        let toolset = self.toolset(&request, load).await?;
+        Ok(Exchange::new(self, request, toolset, connected, HashSet::default(), caller))
+    }
+
     /// A streamed response has the id of its first round, but goes on from its last.
     fn relayed<'a>(&self, request: &Request<'_>) -> Result<Plan<'a>, Failure> {
         const KEY: &str = "previous_response_id";
@@ -135,13 +147,9 @@ impl Bridge {
         }
     }
 
-    async fn toolset(&self, request: &Request<'_>) -> Result<Arc<Toolset>, Failure> {
+    async fn toolset(&self, request: &Request<'_>, load: Load) -> Result<Arc<Toolset>, Failure> {
         let (dialect, expects_tools) = (request.dialect, request.expects_tools);
-        let load = if dialect == Dialect::Chat && self.load == Load::Native {
-            Load::Wrap
-        } else {
-            self.load
-        };
+        let load = if dialect == Dialect::Chat && load == Load::Native { Load::Wrap } else { load };
         let may_defer = request.may_defer && request.held_by.is_none();
         let added: Vec<_> = request
             .changes()
@@ -149,7 +157,7 @@ impl Bridge {
             .map(|(_, target)| target.clone())
             .collect();
         let mut key = Digest::default();
-        (dialect, may_defer, expects_tools, &request.chosen, &added, request.tools().text())
+        (dialect, load, may_defer, expects_tools, &request.chosen, &added, request.tools().text())
             .hash(&mut key);
         for tool in &request.more_tools {
             (

@@ -43,6 +43,11 @@ impl Declared {
         }
     }
 
+    /// The same tool, as one that a search has found in the course of the conversation.
+    pub fn found(self) -> Self {
+        Self { is_deferred: true, is_late: true, ..self }
+    }
+
     /// Reads the members that all dialects share from `members`, which are in `definition`.
     pub(crate) fn read(definition: Raw<'_>, members: &Object<'_>, schema_key: &str) -> Self {
         Self {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use toolscout_engine::{Engine, Found};
 use toolscout_json::Object;
-use toolscout_search::{Form, Match, PATTERN_TOO_COSTLY, Query, ToolId, inputs, tidy};
+use toolscout_search::{Form, Match, PATTERN_TOO_COSTLY, Query, ToolId, inputs};
 
 use crate::dialect::REGEX_SEARCH;
 use crate::toolset::{Load, Toolset};
@@ -13,7 +13,6 @@ use crate::{Call, Dialect, Outcome, Style, Target};
 
 const MAX_QUERY_CHARS: usize = 500;
 const MAX_LIMIT: usize = 10_000;
-const RUNNER_UP_CHARS: usize = 64;
 
 pub(crate) struct Searcher<'a> {
     pub engine: &'a Engine,
@@ -49,31 +48,17 @@ impl Searcher<'_> {
             });
         }
         let (results, catalog) = (&found.results, self.toolset.catalog());
-        let hits: Vec<_> = results.hits.iter().map(|hit| hit.tool).collect();
-        let (mut text, mut shown) = found.answer().render_with_full_hits();
-        if self.toolset.load != Load::Wrap && !hits.is_empty() && results.form != Form::Listed {
-            let count = if matches!(results.form, Form::Selected(_)) {
-                hits.len()
-            } else {
-                limit.min(hits.len())
-            };
-            let line = |&id: &ToolId| {
-                format!(
-                    "- {}: {}\n",
-                    catalog[id].name(),
-                    tidy::gist(catalog[id].tool().description(), RUNNER_UP_CHARS)
-                )
-            };
-            let more: String = hits[count..].iter().map(line).collect();
-            shown = hits[..count].to_vec();
-            at_hand.extend(shown.iter().filter_map(|&id| self.toolset.named(catalog[id].name())));
-            text = found.answer().lead()
-                + if more.is_empty() { "" } else { "Not loaded (select:NAME loads one):\n" }
-                + &more;
-        } else {
-            let tools = shown.iter().filter_map(|&id| self.toolset.named(catalog[id].name()));
+        let wraps = self.toolset.load == Load::Wrap;
+        let (mut text, shown) = match wraps {
+            true => found.answer().render_with_full_hits(),
+            false => found.answer().render_without_signatures(),
+        };
+        let tools = shown.iter().filter_map(|&id| self.toolset.named(catalog[id].name()));
+        if wraps || shown.is_empty() {
             text += "\n";
             text.extend(tools.map(|tool| tool.declared.examples_text(&tool.name)));
+        } else {
+            at_hand.extend(tools);
         }
         let text = (text + &self.toolset.describe(&at_hand)).trim().to_owned();
         let is_error = matches!(results.form, Form::Invalid(_));

@@ -73,6 +73,20 @@ impl Answer<'_> {
         ([lead, body, outages].concat().trim_end().to_owned(), full)
     }
 
+    /// The same for a model that gets the best hits as tools of its own, and so needs no signatures.
+    pub fn render_without_signatures(&self) -> (String, Vec<ToolId>) {
+        let hits = &self.results.hits;
+        let (loaded, rest) = match self.results.form {
+            Form::Listed => return self.render_with_full_hits(),
+            Form::Selected(_) => hits.split_at(hits.len()),
+            _ => hits.split_at(self.max_results.min(hits.len())),
+        };
+        let mut text = self.lead();
+        text.extend((!rest.is_empty()).then_some("Not loaded (select:NAME loads one):\n"));
+        text.extend(rest.iter().map(|hit| runner_up(&self.catalog[hit.tool])));
+        (text + &Outage::describe(self.outages), loaded.iter().map(|hit| hit.tool).collect())
+    }
+
     /// What the answer says before its hits.
     pub fn lead(&self) -> String {
         let results = self.results;

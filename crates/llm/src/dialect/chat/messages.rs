@@ -108,19 +108,27 @@ pub(super) fn write(messages: &[Message]) -> String {
                     message.parts.iter().any(|part| !matches!(part.kind, Kind::Fields));
                 written.extend(says_something.then(|| write_model(&message.parts).into()));
             }
-            None => written.extend(message.parts.iter().filter_map(write_client).map(Into::into)),
+            None => written.extend(
+                message
+                    .parts
+                    .iter()
+                    .filter_map(|part| write_client(message.role, part))
+                    .map(Into::into),
+            ),
         }
     }
     array(written)
 }
 
-fn write_client(part: &Part) -> Option<String> {
+fn write_client(role: Role, part: &Part) -> Option<String> {
     let message = match &part.kind {
         Kind::Outcome(outcome) => ObjectWriter::new()
             .string("role", "tool")
             .string("tool_call_id", &outcome.id)
             .raw("content", Dialect::Chat.content(outcome)),
-        Kind::Text(text) => ObjectWriter::new().string("role", "user").string("content", text),
+        Kind::Text(text) => ObjectWriter::new()
+            .string("role", if role == Role::System { "system" } else { "user" })
+            .string("content", text),
         _ => return None,
     };
     Some(message.finish())
