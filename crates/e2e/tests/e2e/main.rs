@@ -36,6 +36,7 @@ mod overview;
 mod permissions;
 mod pins;
 mod protocol;
+mod proxy;
 mod queries;
 mod questions;
 mod relay;

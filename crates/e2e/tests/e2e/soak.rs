@@ -6,7 +6,6 @@ use std::thread;
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::harness::*;
-use crate::stress::dice::Dice;
 use crate::stress::gateway::Gateway;
 use crate::stress::usage;
 

@@ -19,13 +19,25 @@ impl Sandbox {
     /// `address` may be `0`, for any free port.
     #[track_caller]
     pub fn serve_http(&self, address: &str, flags: &[&str]) -> Service {
+        self.listening(&[&["serve", "--http", address], flags].concat())
+    }
+
+    /// Runs a command that says where it listens.
+    #[track_caller]
+    pub fn listening(&self, args: &[&str]) -> Service {
         let log = File::options().create(true).append(true).open(self.path(GATEWAY_LOG));
         let earlier = self.log().len();
-        let mut command = self.command(&["serve", "--http", address]);
-        command.args(flags).stdin(Stdio::null()).stderr(log.unwrap());
-        let process = Process(command.spawn().unwrap());
+        let mut command = self.command(args);
+        let process = Process(command.stdin(Stdio::null()).stderr(log.unwrap()).spawn().unwrap());
         let address = wait_for("the address", || {
-            Some(self.log()[earlier..].split_once("http://")?.1.split_once("/mcp")?.0.to_owned())
+            Some(
+                self.log()[earlier..]
+                    .split_once("on http://")?
+                    .1
+                    .split_once(['/', '\n'])?
+                    .0
+                    .to_owned(),
+            )
         });
         Service { process, address }
     }
@@ -124,6 +136,11 @@ impl Reply {
 
     pub fn status(&mut self) -> u16 {
         self.head().0.split(' ').nth(1).unwrap().parse().unwrap()
+    }
+
+    /// The status and the whole body.
+    pub fn whole(&mut self) -> (u16, String) {
+        (self.status(), std::io::read_to_string(&mut self.0).unwrap())
     }
 
     /// The next message, whether it is the body or an event.

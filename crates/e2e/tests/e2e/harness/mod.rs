@@ -7,10 +7,12 @@
 mod answer;
 mod binary;
 mod client;
+mod dice;
 mod fixture;
 mod http;
 mod message;
 mod sandbox;
+mod site;
 #[cfg(target_os = "linux")]
 mod terminal;
 mod text;
@@ -19,11 +21,13 @@ mod wait;
 
 pub use answer::*;
 pub use client::*;
+pub use dice::*;
 pub use fixture::*;
 pub use http::*;
 pub use message::*;
 pub use sandbox::*;
 pub use serde_json::{Value, json};
+pub use site::*;
 pub use text::*;
 pub use tools::*;
 pub use toolscout_e2e::*;

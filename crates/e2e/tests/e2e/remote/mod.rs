@@ -2,9 +2,7 @@
 
 mod credentials;
 mod restarts;
-mod site;
 
-use self::site::*;
 use crate::harness::*;
 
 /// A sandbox with one server, named `far`.

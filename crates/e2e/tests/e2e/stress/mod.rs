@@ -1,6 +1,5 @@
 //! Peers and machines at their worst. These tests read `/proc`, so they run on Linux alone.
 
-pub mod dice;
 pub mod gateway;
 pub mod http_client;
 pub mod usage;

@@ -4,7 +4,6 @@ use std::fs;
 use std::thread;
 use std::time::Duration;
 
-use super::dice::Dice;
 use crate::harness::*;
 
 const GATEWAYS: usize = 10;

@@ -5,13 +5,14 @@ use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use crate::harness::*;
+use super::*;
 
 #[derive(Clone, Debug)]
 pub struct Request {
     /// Such as `POST /mcp`.
     pub target: String,
     pub headers: Headers,
+    pub body: String,
     pub json: Value,
     pub stream: Arc<TcpStream>,
 }
@@ -115,6 +116,7 @@ fn read(stream: TcpStream) -> Option<Request> {
         target: first.rsplit_once(' ')?.0.to_owned(),
         headers,
         json: serde_json::from_slice(&body).unwrap_or_default(),
+        body: String::from_utf8_lossy(&body).into_owned(),
         stream: reader.into_inner().into(),
     })
 }
