@@ -1,11 +1,12 @@
 //! The forward pass of a BERT encoder. A batch is its texts' tokens end to end, with no padding.
 
-use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions};
+use std::cell::RefCell;
+
 use rten_simd::{SimdOp, SimdUnaryOp};
-use rten_tensor::Matrix;
-use rten_vecmath::{Gelu, Normalize, NormalizeOptions, Softmax, Sum, SumSquareSub};
+use rten_vecmath::{Gelu, Normalize, NormalizeOptions, Sum, SumSquareSub};
 
 use crate::Error;
+use crate::attention::Attention;
 use crate::linear::{Linear, Scratch};
 use crate::weights::{Shape, Table, WORDS, Weights};
 
@@ -95,76 +96,54 @@ impl Bert {
         }
         self.norm.apply(&mut states);
 
-        let scratch = &mut Scratch::default();
-        let (mut wide, mut attended, mut change) =
-            (Vec::new(), vec![0.0; states.len()], Vec::new());
-        for layer in &self.layers {
-            layer.projection.apply(&states, &mut wide, scratch)?;
-            let mut first = 0;
-            for text in texts {
-                let end = first + text.len();
-                self.attend(
-                    &wide[3 * first * width..3 * end * width],
-                    &mut attended[first * width..end * width],
-                )?;
-                first = end;
-            }
-            layer.attended.apply(&attended, &mut change, scratch)?;
-            add(&mut states, &change);
-            layer.attended_norm.apply(&mut states);
-
-            layer.widen.apply(&states, &mut wide, scratch)?;
-            Gelu {}.map_mut(&mut wide);
-            layer.narrow.apply(&wide, &mut change, scratch)?;
-            add(&mut states, &change);
-            layer.norm.apply(&mut states);
-        }
+        BUFFERS.with_borrow_mut(|buffers| {
+            let mut layers = self.layers.iter();
+            layers.try_for_each(|layer| layer.apply(&mut states, texts, self.shape, buffers))
+        })?;
         Ok(states)
-    }
-
-    /// Self-attention over one text.
-    fn attend(&self, projected: &[f32], attended: &mut [f32]) -> Result<(), Error> {
-        let width = self.shape.hidden_size;
-        let (tokens, head_width) = (attended.len() / width, width / self.shape.num_attention_heads);
-        let (mut shares, mut mixed) = (vec![0.0; tokens * tokens], vec![0.0; tokens * head_width]);
-        for head in (0..width).step_by(head_width) {
-            let [queries, keys, values] = [0, width, 2 * width].map(|part| {
-                Matrix::from_slice_with_strides(
-                    [tokens, head_width],
-                    &projected[part + head..],
-                    [3 * width, 1],
-                )
-                .map_err(Error::inference)
-            });
-            multiply(
-                &mut shares,
-                queries?,
-                keys?.transposed(),
-                (head_width as f32).sqrt().recip(),
-            )?;
-            for row in shares.chunks_exact_mut(tokens) {
-                Softmax::new_mut(row).dispatch();
-            }
-            multiply(
-                &mut mixed,
-                Matrix::from_data([tokens, tokens], shares.as_slice()),
-                values?,
-                1.0,
-            )?;
-            for (token, own) in attended.chunks_exact_mut(width).zip(mixed.chunks_exact(head_width))
-            {
-                token[head..head + head_width].copy_from_slice(own);
-            }
-        }
-        Ok(())
     }
 }
 
-fn multiply(output: &mut [f32], a: Matrix<'_>, b: Matrix<'_>, alpha: f32) -> Result<(), Error> {
-    let (a, b) = (GemmInputA::Unpacked(a), GemmInputB::Unpacked(b));
-    GemmExecutor::<f32>::new()
-        .gemm(output, a, b, GemmOptions { alpha, ..GemmOptions::default() })
-        .map_err(Error::inference)
+/// What a pass needs besides its states. Fresh pages for each would cost as much as its attention.
+#[derive(Default)]
+struct Buffers {
+    projected: Vec<f32>,
+    attended: Vec<f32>,
+    wide: Vec<f32>,
+    change: Vec<f32>,
+    scratch: Scratch,
+}
+
+thread_local!(static BUFFERS: RefCell<Buffers> = RefCell::default());
+
+impl Layer {
+    fn apply(
+        &self,
+        states: &mut [f32],
+        texts: &[&[u32]],
+        Shape { hidden_size: width, num_attention_heads: heads, .. }: Shape,
+        Buffers { projected, attended, wide, change, scratch }: &mut Buffers,
+    ) -> Result<(), Error> {
+        self.projection.apply(states, projected, scratch)?;
+        attended.resize(states.len(), 0.0);
+        let mut start = 0;
+        for text in texts {
+            let end = start + text.len() * width;
+            let (projected, attended) = (&projected[3 * start..3 * end], &mut attended[start..end]);
+            Attention { projected, attended, width, heads }.dispatch();
+            start = end;
+        }
+        self.attended.apply(attended, change, scratch)?;
+        add(states, change);
+        self.attended_norm.apply(states);
+
+        self.widen.apply(states, wide, scratch)?;
+        Gelu {}.map_mut(wide);
+        self.narrow.apply(wide, change, scratch)?;
+        add(states, change);
+        self.norm.apply(states);
+        Ok(())
+    }
 }
 
 impl Norm {

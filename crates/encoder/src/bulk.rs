@@ -11,7 +11,7 @@ use crate::{Error, Model, Pace};
 const MAX_TEXT_TOKENS: usize = 96;
 
 /// About as many as stay in a core's cache from one layer to the next.
-const BATCH_TOKENS: usize = 160;
+const BATCH_TOKENS: usize = 64;
 
 /// How many texts are encoded between two writes to the cache.
 const CHUNK_TEXTS: usize = 64;

@@ -19,7 +19,8 @@ pub enum Pace {
 }
 
 impl Pace {
-    pub(crate) fn lanes(self) -> usize {
+    /// How many threads it takes.
+    pub fn lanes(self) -> usize {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         (if self == Self::Full { cores } else { cores / 2 }).clamp(1, MAX_LANES)
     }

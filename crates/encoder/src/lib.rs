@@ -16,6 +16,7 @@
 //! # Ok(()) }
 //! ```
 
+mod attention;
 mod bert;
 mod bulk;
 mod error;

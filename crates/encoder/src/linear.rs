@@ -7,7 +7,13 @@ use rten_vecmath::MinMax;
 
 use crate::Error;
 
-type IntegerGemm = GemmExecutor<u8, i8, i32>;
+thread_local! {
+    /// Making one asks the processor what it can do, which is slow in a virtual machine.
+    static GEMM: GemmExecutor<u8, i8, i32> = GemmExecutor::new();
+}
+
+/// The kernels do the work for this many rows at once anyway, and store fewer by a slow path.
+const TILE_ROWS: usize = 8;
 
 pub(crate) struct Linear {
     weights: PackedBMatrix<i8>,
@@ -28,7 +34,7 @@ impl Linear {
     /// `weights` has a row, and `scales` and `biases` a number, for each output.
     pub fn new(weights: &[i8], scales: Vec<f32>, biases: Vec<f32>) -> Self {
         let by_output = Matrix::from_data([scales.len(), weights.len() / scales.len()], weights);
-        Self { weights: IntegerGemm::new().prepack_b(by_output.transposed()), scales, biases }
+        Self { weights: GEMM.with(|gemm| gemm.prepack_b(by_output.transposed())), scales, biases }
     }
 
     pub fn apply(
@@ -37,21 +43,27 @@ impl Linear {
         output: &mut Vec<f32>,
         scratch: &mut Scratch,
     ) -> Result<(), Error> {
-        let (gemm, width) = (IntegerGemm::new(), self.weights.rows());
-        let rows = input.len() / width;
+        let width = self.weights.rows();
+        let rows = (input.len() / width).next_multiple_of(TILE_ROWS);
         // Processors without VNNI add pairs of products in 16 bits, which full bytes can overflow.
-        let levels = if gemm.may_saturate() { 127.0 } else { 255.0 };
+        let levels = if GEMM.with(GemmExecutor::may_saturate) { 127.0 } else { 255.0 };
+        // Buffers only grow, since they would be filled with zeros each time they grew again.
+        scratch.quantized.resize(scratch.quantized.len().max(rows * width), 0);
+        scratch.sums.resize(scratch.sums.len().max(rows * self.scales.len()), 0);
         Quantize { input, width, levels, scratch }.dispatch();
-        scratch.sums.resize(rows * self.scales.len(), 0);
+        scratch.zero_points.resize(rows, 0);
+        let quantized = Matrix::from_data([rows, width], &scratch.quantized[..rows * width]);
         let a_quant = Some(QuantParams { zero_point: &scratch.zero_points });
-        gemm.gemm(
-            &mut scratch.sums,
-            GemmInputA::Unpacked(Matrix::from_data([rows, width], scratch.quantized.as_slice())),
-            GemmInputB::Packed(&self.weights),
-            GemmOptions { a_quant, ..GemmOptions::default() },
-        )
+        GEMM.with(|gemm| {
+            gemm.gemm(
+                &mut scratch.sums[..rows * self.scales.len()],
+                GemmInputA::Unpacked(quantized),
+                GemmInputB::Packed(&self.weights),
+                GemmOptions { a_quant, ..GemmOptions::default() },
+            )
+        })
         .map_err(Error::inference)?;
-        output.resize(scratch.sums.len(), 0.0);
+        output.resize(scratch.scales.len() * self.scales.len(), 0.0);
         Rescale { layer: self, scratch, output }.dispatch();
         Ok(())
     }
@@ -74,7 +86,6 @@ impl SimdOp for Quantize<'_> {
         const ROUNDER: f32 = 12_582_912.0;
 
         let Scratch { quantized, zero_points, scales, .. } = self.scratch;
-        quantized.resize(self.input.len(), 0);
         zero_points.clear();
         scales.clear();
         for (row, bytes) in
