@@ -1,4 +1,4 @@
-"""Ratel's lexical search as a stdio gateway over the servers in the given config.
+"""Ratel as a stdio gateway over a config's servers: hybrid if a model's folder follows.
 
 The front reads and writes JSON lines itself, so that it adds as little time as it can.
 """
@@ -41,7 +41,11 @@ async def serve(servers: dict[str, Any], stack: AsyncExitStack) -> None:
         pipes = await stack.enter_async_context(stdio_client(StdioServerParameters(**server)))
         sessions[name] = await stack.enter_async_context(ClientSession(*pipes))
     await asyncio.gather(*(session.initialize() for session in sessions.values()))
-    catalog = ratel.ToolCatalog()
+    if model := sys.argv[2:]:
+        embedding = {"local": model[0], "pooling": "mean"}
+        catalog = ratel.ToolCatalog(method="hybrid", embedding=embedding)
+    else:
+        catalog = ratel.ToolCatalog()
     for name, session in sessions.items():
         await ratel.register_mcp_server(catalog, name=name, session=session)
     upstreams = [ratel.UpstreamServerInfo(name) for name in sessions]

@@ -35,14 +35,7 @@ enum Task {
     /// Count the prompt tokens that llama-server evaluates behind the proxy; needs micromamba
     PromptCache,
     /// Time toolscout beside its peers and a direct connection
-    Bench {
-        /// A folder with the catalogs popular/ and large/; synthetic ones are used without it
-        #[arg(long, value_name = "DIR")]
-        data: Option<PathBuf>,
-        /// Leave out the peers and finish in seconds
-        #[arg(long)]
-        quick: bool,
-    },
+    Bench(bench::Options),
     /// Install each package outside the checkout, and search and call with it
     Package {
         /// Only the ways whose name contains this: path, uvx, pipx, git, crates
@@ -73,7 +66,7 @@ fn main() -> anyhow::Result<()> {
         Task::Demo => demo::run(),
         Task::Interop { filter } => interop::run(&filter),
         Task::PromptCache => interop::proxy::llama::run(),
-        Task::Bench { data, quick } => bench::run(data.as_deref(), quick),
+        Task::Bench(options) => bench::run(options),
         Task::Package { filter, release } => package::run(&filter, release),
         Task::Ranking { data } => ranking::run(data.as_deref()),
         Task::Tokens { data } => token_budget::run(&data),

@@ -1,4 +1,4 @@
-//! A blocking stdio MCP client that times its requests.
+//! A blocking MCP client that times its requests.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{ChildStdout, Command, Stdio};
@@ -15,11 +15,47 @@ const PIPE_CAPACITY: usize = 1 << 16;
 
 pub struct McpClient {
     pub instructions: String,
-    process: Supervised,
-    output: BufReader<ChildStdout>,
+    wire: Box<dyn Wire>,
     /// Reused, so that no timing includes growing it.
     line: Vec<u8>,
     last_id: u64,
+}
+
+/// How messages get to a server and back.
+pub trait Wire {
+    fn process(&self) -> &Supervised;
+    /// Returns when it began to write.
+    fn send(&mut self, message: &str) -> Result<Instant>;
+    fn notify(&mut self, message: &str) -> Result<()> {
+        self.send(message).map(drop)
+    }
+    fn receive(&mut self, message: &mut Vec<u8>) -> Result<()>;
+}
+
+struct Pipes {
+    process: Supervised,
+    output: BufReader<ChildStdout>,
+}
+
+impl Wire for Pipes {
+    fn process(&self) -> &Supervised {
+        &self.process
+    }
+
+    fn send(&mut self, message: &str) -> Result<Instant> {
+        let line = format!("{message}\n");
+        let input = self.process.child.stdin.as_mut().context("no input pipe")?;
+        let sent = Instant::now();
+        input.write_all(line.as_bytes())?;
+        Ok(sent)
+    }
+
+    fn receive(&mut self, message: &mut Vec<u8>) -> Result<()> {
+        message.clear();
+        let length = self.output.read_until(b'\n', message)?;
+        ensure!(length > 0, "the server exited, or was killed for taking too long");
+        Ok(())
+    }
 }
 
 /// A reply's clock stops at its last byte, before any parsing.
@@ -49,8 +85,11 @@ impl McpClient {
         let mut process = Supervised::spawn(command, Stdio::piped())?;
         let output = process.child.stdout.take().context("no output pipe")?;
         let output = BufReader::with_capacity(PIPE_CAPACITY, output);
-        let mut client =
-            Self { instructions: String::new(), process, output, line: Vec::new(), last_id: 0 };
+        Self::over(Box::new(Pipes { process, output }))
+    }
+
+    pub fn over(wire: Box<dyn Wire>) -> Result<Self> {
+        let mut client = Self { instructions: String::new(), wire, line: Vec::new(), last_id: 0 };
         let hello = json!({
             "protocolVersion": "2025-11-25",
             "capabilities": {},
@@ -58,12 +97,12 @@ impl McpClient {
         });
         let welcome = client.request("initialize", hello, |result| Ok(result.parse::<Value>()?))?;
         client.instructions = text_of(&welcome.value["instructions"]);
-        client.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))?;
+        client.wire.notify(r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#)?;
         Ok(client)
     }
 
     pub fn process_id(&self) -> u32 {
-        self.process.child.id()
+        self.wire.process().child.id()
     }
 
     pub fn list_tools(&mut self) -> Result<Timed<Vec<Tool>>> {
@@ -105,27 +144,18 @@ impl McpClient {
         self.last_id += 1;
         let request =
             json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params});
-        let exchange = self.send(&request).and_then(|sent| {
+        let exchange = self.wire.send(&request.to_string()).and_then(|sent| {
             let (result, arrived) = self.receive()?;
             Ok(Timed { value: read(result.get())?, arrived, took: arrived - sent })
         });
-        exchange.with_context(|| format!("{method} failed. Log:\n{}", self.process.log_tail()))
-    }
-
-    fn send(&mut self, message: &Value) -> Result<Instant> {
-        let line = format!("{message}\n");
-        let input = self.process.child.stdin.as_mut().context("no input pipe")?;
-        let sent = Instant::now();
-        input.write_all(line.as_bytes())?;
-        Ok(sent)
+        exchange
+            .with_context(|| format!("{method} failed. Log:\n{}", self.wire.process().log_tail()))
     }
 
     fn receive(&mut self) -> Result<(Box<RawValue>, Instant)> {
         loop {
-            self.line.clear();
-            let length = self.output.read_until(b'\n', &mut self.line)?;
+            self.wire.receive(&mut self.line)?;
             let arrived = Instant::now();
-            ensure!(length > 0, "the server exited, or was killed for taking too long");
             let message: Message = serde_json::from_slice(&self.line)?;
             if message.method.is_some() {
                 continue;

@@ -11,12 +11,12 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use crate::supervised::Supervised;
 
-const TIME_TO_LISTEN: Duration = Duration::from_secs(30);
-const POLL_INTERVAL: Duration = Duration::from_millis(20);
+const TIME_TO_LISTEN: Duration = Duration::from_secs(90);
+const POLL_INTERVAL: Duration = Duration::from_millis(1);
 
 pub struct Service {
     pub port: u16,
-    process: Supervised,
+    pub process: Supervised,
 }
 
 impl Service {
@@ -66,6 +66,12 @@ impl Service {
             anyhow::anyhow!("{error:#}\nLog of {}:\n{}", self.address(), self.process.log_tail())
         })
     }
+}
+
+/// The port that toolscout's log says it listens on.
+pub fn announced_port(log: &str) -> Option<u16> {
+    let rest = log.split_once("Listening on http://127.0.0.1:")?.1;
+    rest.split_once(|c: char| !c.is_ascii_digit())?.0.parse().ok()
 }
 
 impl Drop for Service {

@@ -5,7 +5,7 @@ use serde_json::value::RawValue;
 
 /// Answers with its `message` argument.
 pub const ECHO_TOOL: &str = "probe_echo";
-/// Answers with [`megabyte`].
+/// Answers with [`megabyte`], as many times over as its `message` says.
 pub const MEGABYTE_TOOL: &str = "probe_megabyte";
 
 /// One server of a catalog file.

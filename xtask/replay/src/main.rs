@@ -1,6 +1,6 @@
 //! Serves the tool list in the file named by its argument. Only the two probe tools can be called.
 
-use std::cell::LazyCell;
+use std::collections::HashMap;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
@@ -11,7 +11,7 @@ use xtask_replay::{ECHO_TOOL, MEGABYTE_TOOL, Recording, megabyte};
 struct Replay {
     instructions: String,
     list: String,
-    megabyte: LazyCell<String>,
+    megabytes: HashMap<usize, String>,
 }
 
 impl Server for Replay {
@@ -26,7 +26,11 @@ impl Server for Replay {
     fn call(&mut self, name: &str, arguments: &Value) -> Option<String> {
         match name {
             ECHO_TOOL => Some(text_result(arguments["message"].as_str()?, false)),
-            MEGABYTE_TOOL => Some(String::clone(&self.megabyte)),
+            MEGABYTE_TOOL => {
+                let count = arguments["message"].as_str()?.parse().ok()?;
+                let result = || text_result(&megabyte().repeat(count), false);
+                Some(self.megabytes.entry(count).or_insert_with(result).clone())
+            }
             _ => None,
         }
     }
@@ -37,6 +41,5 @@ fn main() -> Result<()> {
     let Recording { name, instructions, tools } = serde_json::from_slice(&fs::read(file)?)?;
     // A recording may be pretty-printed, and a message has to be one line.
     let list = format!(r#"{{"tools":{}}}"#, serde_json::to_string(&tools)?.replace('\n', ""));
-    let megabyte: LazyCell<String> = LazyCell::new(|| text_result(&megabyte(), false));
-    Ok(serve(&name, Replay { instructions, list, megabyte })?)
+    Ok(serve(&name, Replay { instructions, list, megabytes: HashMap::new() })?)
 }

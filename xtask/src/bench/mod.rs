@@ -1,65 +1,76 @@
-//! Times toolscout, its peers and a direct connection over the same mock servers.
+//! Times toolscout beside its peers and a direct connection, and holds it to its targets.
 
+mod chart;
+mod commands;
 mod contender;
+mod figures;
+mod gateway;
+mod http;
+mod library;
+mod models;
+mod plan;
+mod proxy;
+mod quiet;
 mod report;
 mod session;
 pub mod synthetic;
+mod targets;
+mod usage;
 mod workload;
 
-use std::path::Path;
-use std::time::Duration;
+use std::path::PathBuf;
+use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use self::contender::Contender;
-use self::session::Samples;
-use self::workload::Workload;
+use self::figures::Figures;
+use self::plan::{Plan, Row};
+use self::workload::Workloads;
 use crate::catalog::REPLAY;
-use crate::ranking::evaluator::Evaluator;
-use crate::workspace::Profile;
-use crate::{gateway, namespace};
+use crate::namespace;
 
-struct Plan {
-    contenders: &'static [Contender],
-    rounds: usize,
-    /// A session stops repeating a request after this long, which bounds the slow peers.
-    time_per_measure: Duration,
+/// The package and binary that measure what has no interface of its own.
+const PROBES: &str = "xtask-probes";
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Measure only what these rows need
+    #[arg(conflicts_with = "write")]
+    rows: Vec<Row>,
+    /// A folder with the catalogs popular/ and large/; synthetic ones are used without it
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// Check that the benchmarks run: the debug binary, small catalogs, no peers and no model
+    #[arg(long, conflicts_with = "write")]
+    quick: bool,
+    /// Put the tables and the chart into docs/
+    #[arg(long)]
+    write: bool,
 }
 
-const FULL: Plan =
-    Plan { contenders: &Contender::ALL, rounds: 5, time_per_measure: Duration::from_millis(700) };
-const QUICK: Plan = Plan {
-    contenders: &[Contender::Direct, Contender::Warm, Contender::Cold],
-    rounds: 1,
-    time_per_measure: Duration::from_millis(200),
-};
+pub fn run(options: Options) -> Result<()> {
+    let plan = Plan::new(options.rows, options.quick);
+    namespace::go_offline_after(|| prepare(&plan))?;
+    let (started, mut figures) = (Instant::now(), Figures::default());
+    let workloads = Workloads::new(options.data.as_deref(), &plan)?;
+    gateway::measure(&plan, &workloads, &mut figures)?;
+    quiet::measure(&plan, &workloads, &mut figures)?;
+    library::measure(&plan, &workloads, &mut figures)?;
+    proxy::measure(&plan, &workloads, &mut figures)?;
+    commands::measure(&plan, &workloads, &mut figures)?;
+    eprintln!("Measured for {} seconds", started.elapsed().as_secs());
+    report::publish(&plan, &workloads, &figures, options.write)
+}
 
-pub fn run(data: Option<&Path>, quick: bool) -> Result<()> {
-    let plan = if quick { QUICK } else { FULL };
-    let workloads = Workload::all(data)?;
-    namespace::go_offline_after(|| {
-        for peer in plan.contenders.iter().filter_map(|contender| contender.bundle()) {
-            peer.install()?;
-        }
-        Profile::Release.build(&[gateway::PACKAGE, REPLAY])?;
-        if plan.contenders.contains(&Contender::Hybrid) {
-            Evaluator::new()?.pull("english")?;
-        }
-        Ok(())
-    })?;
-    for workload in &workloads {
-        let mut results: Vec<_> =
-            plan.contenders.iter().map(|&c| (c, Samples::default())).collect();
-        for round in 0..plan.rounds {
-            eprintln!("{}: round {} of {}", workload.title, round + 1, plan.rounds);
-            // Each round starts with another contender, so that none always goes first.
-            for turn in 0..results.len() {
-                let (contender, samples) = &mut results[(round + turn) % plan.contenders.len()];
-                session::measure(*contender, workload, plan.time_per_measure, samples)
-                    .with_context(|| format!("{} on {}", contender.name(), workload.title))?;
-            }
-        }
-        report::print(&workload.title, &results);
+/// All that needs the network.
+fn prepare(plan: &Plan) -> Result<()> {
+    let gateways = gateway::contenders(plan).filter_map(|contender| contender.bundle());
+    for peer in gateways.chain(library::bundle(plan)).chain(proxy::bundle(plan)) {
+        peer.install()?;
     }
-    Ok(())
+    plan.profile.build(&[crate::gateway::PACKAGE, REPLAY, PROBES])?;
+    if plan.needs_model() {
+        models::fetch()?;
+    }
+    library::fetch_model(plan)
 }

@@ -34,6 +34,11 @@ impl Evaluator {
         Ok(Self { sandbox: Sandbox::new()?, binary })
     }
 
+    /// With the release binary as it was last built.
+    pub fn built() -> Result<Self> {
+        Ok(Self { sandbox: Sandbox::new()?, binary: Profile::Release.binary("toolscout") })
+    }
+
     fn command(&self) -> Command {
         let kept = kept_models();
         let mut command = self.sandbox.command(&self.binary);

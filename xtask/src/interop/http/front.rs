@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::gateway::Gateway;
 use crate::sandbox::{Sandbox, path_with_node};
-use crate::service::Service;
+use crate::service::{Service, announced_port};
 use crate::workspace::Profile;
 
 pub const TOKEN: &str = "a-fake-bearer-token";
@@ -33,9 +33,7 @@ impl Front {
         let mut serve = gateway.command(&home, "serve");
         serve.args(["--http", "127.0.0.1:0"]).args(flags);
         serve.envs(token.map(|token| ("TOOLSCOUT_TOKEN", token)));
-        let service = Service::start(&mut serve, |log| {
-            log.split_once("Listening on http://127.0.0.1:")?.1.split_once("/mcp")?.0.parse().ok()
-        })?;
+        let service = Service::start(&mut serve, announced_port)?;
         Ok(Self { service, _home: home })
     }
 
