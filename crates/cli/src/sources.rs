@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use toolscout_clients::Client;
-use toolscout_config::{Config, Environment, Error, Folders, ServerConfig, read_text};
+use toolscout_config::{Config, Environment, Error, Folders, ServerConfig, plain_json, read_text};
 use toolscout_engine::Engine;
 use toolscout_search::{Deferral, MalformedTool, Server, catalog_file};
 
@@ -123,10 +123,17 @@ impl ToolFlags {
     }
 
     /// Hands each malformed tool of the catalog file to `skipped`, with its server's name.
-    pub fn load_noting(&self, skipped: impl FnMut(&str, MalformedTool)) -> Result<Sources> {
+    pub fn load_noting(&self, mut skipped: impl FnMut(&str, MalformedTool)) -> Result<Sources> {
         let catalog = self.catalog.as_ref().map(|path| {
-            catalog_file::read(&read_text(path)?, skipped)
-                .with_context(|| path.display().to_string())
+            let text = read_text(path)?;
+            // A large catalog is written by a program, and is spared the second pass.
+            match catalog_file::read(&text, &mut skipped) {
+                Err(catalog_file::Error::Syntax(_)) => {
+                    catalog_file::read(&plain_json(&text), skipped)
+                }
+                outcome => outcome,
+            }
+            .with_context(|| path.display().to_string())
         });
         self.config.load_with(catalog.transpose()?, true)
     }

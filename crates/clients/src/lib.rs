@@ -18,13 +18,11 @@
 
 mod client;
 mod files;
-mod loading;
 mod machine;
 mod place;
 pub mod setup;
 mod survey;
 
 pub use client::Client;
-pub use loading::Loading;
 pub use machine::Machine;
 pub use place::{Entry, Place, Scope};

@@ -66,6 +66,10 @@ impl Entry {
             .collect()
     }
 
+    pub(crate) fn serves(&self, config: &Path) -> bool {
+        self.gateway_configs().is_some_and(|named| named.iter().any(|it| it == config))
+    }
+
     /// If this is a toolscout gateway, the config files that it names.
     pub fn gateway_configs(&self) -> Option<Vec<PathBuf>> {
         let words = self.command_line();

@@ -8,7 +8,7 @@ use crate::variables::Expander;
 use crate::{Error, Launch, Remote, Transport, env_file};
 
 const LOCAL: &[&str] = &["stdio", "local"];
-const REMOTE: &[&str] = &["http", "streamable-http", "streamableHttp", "sse", "remote"];
+const REMOTE: &[&str] = &["http", "streamablehttp", "sse", "remote"];
 
 pub(crate) struct Definition<'a> {
     pub expander: Expander<'a>,
@@ -145,18 +145,22 @@ impl<'a> Definition<'a> {
         let elsewhere = expander.mentions.iter().filter(|it| it.1.is_none()).map(|it| &it.0);
         let unset =
             elsewhere.chain(in_args).next().map(|it| format!("the variable {it} is not set"));
+        let is_any = |known: &[&str], kind: &str| {
+            known.contains(&kind.trim().to_lowercase().replace(['-', '_'], "").as_str())
+        };
         let is_remote = kind.map_or(launch.command.is_empty() && !remote.url.is_empty(), |kind| {
-            !LOCAL.contains(&kind)
+            !is_any(LOCAL, kind)
         });
         let scheme = remote.url.split_once("://").map(|(scheme, _)| scheme.to_lowercase());
         Some(match (kind, expander.problem.or(unset), scheme.as_deref()) {
-            (Some(kind), ..) if is_remote && !REMOTE.contains(&kind) => Err(unsupported(kind)),
+            (Some(kind), ..) if is_remote && !is_any(REMOTE, kind) => Err(unsupported(kind)),
             (_, Some(problem), _) => Err(problem),
             _ if !is_remote && launch.command.is_empty() => return None,
             _ if !is_remote => Ok(Transport::Stdio(launch)),
-            (.., Some("http" | "https")) => {
-                Ok(Transport::Remote(Remote { is_sse: kind == Some("sse"), ..remote }))
-            }
+            (.., Some("http" | "https")) => Ok(Transport::Remote(Remote {
+                is_sse: kind.is_some_and(|it| is_any(&["sse"], it)),
+                ..remote
+            })),
             (.., Some(other)) => Err(unsupported(other)),
             _ => Err("it needs a \"url\" that starts with https:// or http://".into()),
         })

@@ -49,21 +49,25 @@ impl ToolFilter {
     }
 
     pub fn of(&self, name: ToolName<'_>) -> Permission {
-        let matches = |tools: &Tools| match tools {
+        let matches = |(tools, permission): &&(Tools, Permission)| match tools {
             Tools::All => true,
+            // A slip of the shift key must not let a tool through.
+            Tools::Named(tool) if *permission != Permission::Allow => {
+                tool.eq_ignore_ascii_case(name.tool)
+            }
             Tools::Named(tool) => tool == name.tool,
             Tools::Like(glob) => {
                 glob.matches(&names::cleaned(&format!("{}_{}", name.server, name.tool)))
             }
         };
-        let decisions = self.0.iter().filter_map(|layer| layer.iter().rfind(|it| matches(&it.0)));
+        let decisions = self.0.iter().filter_map(|layer| layer.iter().rfind(matches));
         decisions.map(|(_, permission)| *permission).min().unwrap_or_default()
     }
 }
 
 fn named(tools: Vec<&str>, permission: Permission) -> impl Iterator<Item = (Tools, Permission)> {
     // Gemini CLI allows `name(arguments)`, and looks at the name alone.
-    let name = |tool: &str| tool.split('(').next().unwrap_or(tool).to_owned();
+    let name = |tool: &str| tool.split('(').next().unwrap_or(tool).trim().to_owned();
     tools.into_iter().map(move |tool| (Tools::Named(name(tool)), permission))
 }
 

@@ -46,5 +46,5 @@ pub use secrets::Secrets;
 pub use server::ServerConfig;
 pub use settings::{DEFAULT_MODEL, Limits, Settings};
 pub use startup::Startup;
-pub use text::read_text;
+pub use text::{plain_json, read_text};
 pub use transport::{Launch, OAuth, Remote, Transport};

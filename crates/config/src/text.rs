@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use jsonc_parser::tokens::Token;
+use jsonc_parser::{Scanner, ScannerOptions};
 
 use crate::Error;
 
@@ -10,6 +12,33 @@ pub fn read_text(path: &Path) -> Result<String, Error> {
     let bytes =
         std::fs::read(path).map_err(|reason| Error::Read { path: path.to_owned(), reason })?;
     decode(path, &bytes)
+}
+
+/// JSON or JSON Lines without the comments and trailing commas that editors allow. All else keeps
+/// its line and column, and what is broken is left for a parser to report.
+pub fn plain_json(text: &str) -> String {
+    let mut scanner = Scanner::new(text, &ScannerOptions::default());
+    let (mut extras, mut comma, mut depth) = (Vec::new(), None, 0usize);
+    while let Ok(Some(token)) = scanner.scan() {
+        let range = scanner.token_start()..scanner.token_end();
+        match token {
+            Token::CommentLine(_) | Token::CommentBlock(_) => extras.push(range),
+            Token::Comma if depth == 0 => extras.push(range),
+            Token::Comma => comma = Some(range),
+            Token::CloseBrace | Token::CloseBracket => {
+                depth = depth.saturating_sub(1);
+                extras.extend(comma.take());
+            }
+            Token::OpenBrace | Token::OpenBracket => (depth, comma) = (depth + 1, None),
+            _ => comma = None,
+        }
+    }
+    let mut plain = text.to_owned();
+    for range in extras {
+        let blank = text[range.clone()].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' });
+        plain.replace_range(range, &blank.collect::<String>());
+    }
+    plain
 }
 
 pub(crate) fn decode(path: &Path, bytes: &[u8]) -> Result<String, Error> {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use toolscout_config::ConfigFile;
 use toolscout_files::{Durability, replace};
 
+use super::git::keep_out_of_git;
 use super::profile::{asks, config_of};
 use super::record::{Granted, Moved, Record};
 use super::{Error, Move, Setup, at, digest, gateway};
@@ -53,7 +54,7 @@ impl Move {
             }
         }
         let profile = self.fill(profile, &source, self.moving())?;
-        let config = config_of(&profile, &setup.machine.environment)?;
+        let config = config_of(&profile, &self.environment)?;
         let keys = self.place.key_of(&self.gateway);
         let entry = gateway::entry(setup, self.client, &profile, &config);
         let entry = gateway::refreshed(source.get(&keys), &entry);
@@ -121,6 +122,9 @@ impl Move {
         setup.binary.install()?;
         if change.is_empty() {
             return Ok(None);
+        }
+        for private in [&self.profile, &record.backup_folder()] {
+            keep_out_of_git(private).map_err(at(private))?;
         }
         for file in change.files.iter().filter(|file| file.is_edited()) {
             record.back_up(file)?;

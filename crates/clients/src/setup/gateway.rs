@@ -23,7 +23,7 @@ const REACH: [&str; 13] = [
 ];
 
 pub(super) fn entry(setup: &Setup, client: Client, profile: &ConfigFile, config: &Config) -> Value {
-    let environment = &setup.machine.environment;
+    let environment = &config.environment;
     let is_set = |name: &&str| environment.get(name).is_some();
     let reads: BTreeSet<_> =
         config.servers.iter().flat_map(|it| &it.reads).map(String::as_str).collect();

@@ -1,7 +1,9 @@
+use std::io;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use toolscout_config::{Environment, repository_of};
+use toolscout_files::{Durability, make_folder_of, replace};
 
 /// Whether git tracks the file, or what it links to. In a repository that git cannot be asked
 /// about, it counts as tracked.
@@ -19,4 +21,14 @@ pub fn is_tracked(file: &Path, environment: &Environment) -> bool {
     git.args(["-c", "core.fsmonitor=false", "--literal-pathspecs", "-C"]).arg(folder);
     git.args(["ls-files", "--"]).arg(name).stdin(Stdio::null());
     !git.output().is_ok_and(|answer| answer.status.success() && answer.stdout.is_empty())
+}
+
+/// Settings are often kept in a repository, where a new file with keys would be one `git add` from
+/// being shared.
+pub fn keep_out_of_git(private: &Path) -> io::Result<()> {
+    let ignore = private.with_file_name(".gitignore");
+    if repository_of(&make_folder_of(private)?.canonicalize()?).is_some() && !ignore.exists() {
+        replace(&ignore, b"*\n", Durability::Lasting)?;
+    }
+    Ok(())
 }

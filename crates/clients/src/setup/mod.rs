@@ -11,6 +11,7 @@ mod git;
 mod plan;
 mod profile;
 mod record;
+mod servers;
 mod undo;
 
 use std::io;
@@ -20,7 +21,7 @@ use toolscout_config::Folders;
 
 pub use self::apply::Change;
 pub use self::binary::Binary;
-pub use self::plan::{Candidate, Move};
+pub use self::servers::{Candidate, Move};
 pub use self::undo::{Return, Undo};
 use crate::Machine;
 

@@ -32,7 +32,7 @@ pub struct Return {
 impl Setup {
     /// `None` if there is nothing to take back.
     pub fn undo(&self, client: Client) -> Result<Option<Undo>, Error> {
-        let record = Record::open(client, &self.folders)?;
+        let record = self.record(client)?;
         let (mut files, mut returns) = (Vec::new(), Vec::new());
         for moved in &record.moves {
             returns.push(self.give_back(
@@ -70,7 +70,7 @@ impl Setup {
             return Ok(Return { keeps_profile: profile.original().is_some(), ..it });
         }
         for entry in place.entries_in(file) {
-            if entry.gateway_configs().is_some_and(|named| named.contains(&moved.profile)) {
+            if entry.serves(&moved.profile) {
                 file.remove(&place.key_of(&entry.name))?;
             }
         }

@@ -22,6 +22,9 @@ impl Surveyor<'_> {
             let may_allow = matches!(scope, Scope::User | Scope::Managed) || is_trusted;
             self.claude_rules(&settings["permissions"], scope, may_allow, &file);
             self.claude_policy(&settings, &file);
+            for (name, value) in members(&settings["env"]).filter(|_| scope == Scope::User) {
+                self.survey.variables.extend(value.as_str().map(|it| (name.into(), it.into())));
+            }
             self.hooks(&settings["hooks"], &file);
             self.claude_rejections(&settings, &file);
             approvals.extend(may_allow.then(|| (*settings).clone()));

@@ -31,6 +31,8 @@ pub(crate) struct Survey {
     pub grants: Vec<Grant>,
     /// Whether the client runs every tool without asking, and would refuse a question of ours.
     pub never_asks: bool,
+    /// What the user's own settings add to the client's environment.
+    pub variables: Vec<(String, String)>,
 }
 
 /// One of the client's rules, which spells tools as the client does.
@@ -69,8 +71,8 @@ impl Survey {
         gateway: &str,
         trusts_project: bool,
     ) -> Self {
-        let (holds, rules, grants) = Default::default();
-        let survey = Self { client, holds, rules, grants, never_asks: false };
+        let (holds, rules, grants, variables) = Default::default();
+        let survey = Self { client, holds, rules, grants, never_asks: false, variables };
         let projects = [machine.project.clone(), machine.current_folder.clone()].into();
         let files = HashMap::new();
         let mut it =

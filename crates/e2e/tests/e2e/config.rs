@@ -96,3 +96,17 @@ fn toolscout_home_holds_everything_that_is_written() {
     let strays = [sandbox.files_under("home"), sandbox.files_under("work")].concat();
     assert!(strays.is_empty(), "{strays:?}");
 }
+
+#[test]
+fn catalogs_and_queries_may_have_comments_and_trailing_commas() {
+    let sandbox = Sandbox::new();
+    let tool =
+        r#"{"name": "post", /* é */ "description": "Post a, ] // message", "inputSchema": {},}"#;
+    let catalog = sandbox.write("catalog.json", format!("\u{feff}// mine\r\n[{tool},]"));
+    let query = r#"{"query": "post a message", "relevant": [{"tool": "post"},]}"#;
+    let queries = sandbox.write("queries.jsonl", format!("// mine\n{query},\n{query}\n"));
+    let listed = sandbox.run(&["catalog", "--catalog", &catalog]).expect_code(0).json();
+    assert_eq!(listed["servers"][0]["tools"][0]["description"], "Post a, ] // message");
+    let report = sandbox.run(&["eval", "--json", "--catalog", &catalog, &queries]).expect_code(0);
+    assert_eq!([&report.json()["answerable"], &report.json()["hitAt1"]], [&json!(2), &json!(1.0)]);
+}

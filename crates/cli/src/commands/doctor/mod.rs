@@ -1,5 +1,5 @@
 mod check;
-mod claude_code;
+pub(super) mod claude_code;
 mod client;
 mod config;
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
-use toolscout_config::read_text;
+use toolscout_config::{plain_json, read_text};
 use toolscout_search::{Catalog, Resolution, ToolId, names, unresolved};
 
 pub struct Labelled {
@@ -36,7 +36,7 @@ impl QueriesFile {
     pub fn read(path: &Path) -> Result<Self> {
         let (name, text) = (
             path.display().to_string(),
-            read_text(path)?.replace("\r\n", "\n").replace('\r', "\n"),
+            plain_json(&read_text(path)?.replace("\r\n", "\n").replace('\r', "\n")),
         );
         let mut stream = serde_json::Deserializer::from_str(&text).into_iter::<Line>();
         let (mut lines, mut number, mut counted) = (Vec::new(), 1, 0);

@@ -6,13 +6,13 @@ mod undo;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, bail};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use toolscout_clients::setup::{self, Binary, Move};
 use toolscout_clients::{Client, Machine};
 use toolscout_config::{Environment, Folders};
 
 use self::report::{Report, Section, Stage};
 use super::exit_code;
+use crate::gateways::client_name;
 use crate::output::{complain, print_json, print_text};
 use crate::style::{BAD, Text, paint};
 use crate::terminal;
@@ -28,8 +28,7 @@ use crate::terminal;
   toolscout setup --undo")]
 pub struct Setup {
     /// Only this client; may be repeated [default: every one that is found]
-    #[arg(long, value_name = "NAME")]
-    #[arg(value_parser = PossibleValuesParser::new(Client::ALL.map(Client::name)).try_map(|name| name.parse::<Client>()))]
+    #[arg(long, value_name = "NAME", value_parser = client_name())]
     client: Vec<Client>,
     /// Show the change, but write and start nothing
     #[arg(long)]

@@ -92,7 +92,7 @@ impl Section {
             action: if server.stays.is_some() { "stays" } else { "moves" },
             reason: server.stays.clone(),
         }));
-        for (server, reason) in it.exposed(setup)? {
+        for (server, reason) in it.exposed()? {
             section.notes.push(format!("{server} is behind the gateway, but now {reason}. Run `toolscout setup --undo`, then `toolscout setup`"));
         }
         match it.change(setup)? {

@@ -2,11 +2,13 @@
 
 use anyhow::Result;
 use serde::Serialize;
-use toolscout_clients::Loading;
 use toolscout_clients::setup::{Move, Setup};
+use toolscout_clients::{Client, Machine};
+use toolscout_config::{Config, ConfigFile};
 use toolscout_search::{Catalog, names, tidy};
 
 use super::trial::with_engine;
+use crate::commands::doctor::claude_code;
 use crate::output::{counted, grouped};
 use crate::progress::get_ready;
 use crate::style::{FAINT, GOOD, STRONG, Text, paint};
@@ -27,30 +29,38 @@ pub struct Saving {
 
 /// Also fetches the model and indexes the tools, so that the client's first search need not.
 pub async fn warm_and_measure(setup: &Setup, it: &Move, notes: &mut Vec<String>) -> Result<Saving> {
-    let config = toolscout_config::Config::load(
-        std::slice::from_ref(&it.profile),
-        &setup.machine.environment,
-    )?;
-    let loading = it.client.loading(&setup.machine);
+    let config = Config::load(std::slice::from_ref(&it.profile), &it.environment)?;
     let measure = with_engine(setup, config, async |engine| {
         notes.extend(
             get_ready(engine).await.map(|why| format!("search is by words alone for now: {why}")),
         );
         let (snapshot, settings) = (engine.snapshot(), &engine.config().settings);
         let catalog = snapshot.catalog();
-        let (before, loading) = match loading {
-            Loading::Names(mode)
-                if mode.decide(catalog, true, settings.context_window) == Some(true) =>
-            {
-                (tokens::names_only(catalog), "names only")
+        let defers = || {
+            let mode = claude_code::deferral(&setup.machine);
+            mode.decide(catalog, true, settings.context_window) == Some(true)
+        };
+        let (before, loading) = match it.client {
+            Client::ClaudeCode if defers() => (tokens::names_only(catalog), "names only"),
+            Client::Cursor => (tokens::names_only(catalog), "names only"),
+            Client::Codex if codex_searches(&setup.machine) => {
+                (line_per_server(catalog), "a line for each server")
             }
-            Loading::LinePerServer => (line_per_server(catalog), "a line for each server"),
             _ => (tokens::all_loaded(catalog), "every definition"),
         };
         let after = tokens::through_toolscout(catalog, settings.overview_tokens);
         Saving { tools: catalog.entries().len(), before, after, loading, tokenizer: TOKENIZER }
     });
     measure.await
+}
+
+/// Codex searches only with the models that it knows, or is told about.
+fn codex_searches(machine: &Machine) -> bool {
+    let files = Client::Codex.settings_files(machine).into_iter().rev();
+    let settings: Vec<_> = files.filter_map(|(_, file)| ConfigFile::open(&file).ok()).collect();
+    let setting = |key| settings.iter().find_map(|file| file.get(&[key]).as_str());
+    setting("model").is_none_or(|model| model.starts_with("gpt-") && !model.starts_with("gpt-oss"))
+        || setting("model_catalog_json").is_some()
 }
 
 fn line_per_server(catalog: &Catalog) -> usize {

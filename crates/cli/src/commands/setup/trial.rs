@@ -45,7 +45,7 @@ async fn list(
     setup: &Setup,
     it: &Move,
 ) -> Result<(Arc<toolscout_engine::Snapshot>, Vec<(String, String)>)> {
-    let mut config = it.config(setup)?;
+    let mut config = it.config()?;
     config.servers.retain(|server| it.moving().any(|moving| moving.entry.name == server.name));
     config.settings.model = None;
     let listing = with_engine(setup, config, async |engine| {

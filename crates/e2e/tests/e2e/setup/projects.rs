@@ -111,3 +111,14 @@ fn what_another_project_forbids_keeps_a_users_server_with_the_client() {
     );
     assert_eq!(user.stays(&[]).len(), 2);
 }
+
+#[test]
+fn profiles_and_backups_inside_a_repository_are_ignored_by_git() {
+    let mut user = User::of_claude_code();
+    user.git(&["init"]);
+    user.sandbox.env("TOOLSCOUT_HOME", user.sandbox.path("work/own").display());
+    user.setup(&[]);
+    for file in ["own/profiles/claude-code.json", "own/state/setup/claude-code/1-settings.json"] {
+        user.git(&["check-ignore", file]);
+    }
+}

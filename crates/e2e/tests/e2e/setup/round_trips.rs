@@ -181,8 +181,8 @@ fn undo_brings_back_edits_of_the_profile_but_no_new_key_to_a_shared_file() {
 }
 
 #[test]
-fn undo_needs_only_one_of_the_profile_and_the_backups() {
-    for lost in ["toolscout/profiles", "toolscout/state/setup/claude-code"] {
+fn undo_needs_only_the_profile_or_the_state_folder() {
+    for lost in ["toolscout/profiles", "toolscout/state/setup/claude-code", "toolscout/state"] {
         let user = User::of_claude_code();
         let before = user.open(CLAUDE).root().clone();
         user.setup(&[]);
@@ -247,4 +247,13 @@ fn a_binary_in_a_package_cache_is_copied_to_a_lasting_place() {
             .status
             .success()
     );
+}
+
+#[test]
+fn a_variable_from_claude_codes_settings_counts_as_set() {
+    let user = User::new();
+    user.write(CLAUDE, r#"{"mcpServers": {"notes": {NOTES, "env": {"A": "${FROM_SETTINGS}"}}}}"#);
+    assert_mentions(&user.stays(&[])["notes"], &["FROM_SETTINGS"]);
+    user.write(CLAUDE_SETTINGS, r#"{"env": {"FROM_SETTINGS": "x"}}"#);
+    assert_eq!(user.stays(&[]).len(), 0);
 }

@@ -5,6 +5,7 @@ mod settings;
 mod version;
 
 use toolscout_clients::Machine;
+use toolscout_search::Deferral;
 
 use self::conditions::Conditions;
 use self::settings::Settings;
@@ -38,4 +39,15 @@ pub async fn checks(machine: &Machine, is_covered: bool) -> Vec<Check> {
     checks.extend(conditions);
     checks.extend(verdict.map(|verdict| Check::ok("tool search", verdict)));
     checks
+}
+
+/// When the latest Claude Code defers tools under these settings.
+pub fn deferral(machine: &Machine) -> Deferral {
+    let settings = Settings::read(machine, &mut Vec::new());
+    let checks = Conditions { settings: &settings, version: None }.checks();
+    let mode = settings.variable("ENABLE_TOOL_SEARCH").and_then(|it| it.value.trim().parse().ok());
+    match checks.iter().any(|check| check.status == Status::Problem) {
+        true => Deferral::Never,
+        false => mode.unwrap_or(Deferral::Always),
+    }
 }
