@@ -40,6 +40,11 @@ impl ToolFilter {
         }
         layers.push(match format {
             Format::Codex => codex_approvals(server)?,
+            Format::Gemini => {
+                let excluded = root.at(&["tools", "exclude"])?.or(root.at(&["excludeTools"])?);
+                named(excluded.map_or(Ok(Vec::new()), |it| it.strings())?, Permission::Deny)
+                    .collect()
+            }
             Format::OpenCode => opencode_rules(root)?,
             Format::Zed => zed_profile(root, server.key)?,
             _ => Layer::new(),

@@ -104,6 +104,7 @@ impl<'a> Expander<'a> {
                 let content = self.read(self.origin.file.parent().unwrap_or(Path::new("")), path);
                 let content = content.map(|content| content.trim().to_owned());
                 self.secrets.extend(content.clone());
+                self.mentions.extend(content.is_none().then(|| (inner.into(), None)));
                 Some(content)
             }
             _ => None,

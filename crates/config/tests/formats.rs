@@ -97,14 +97,14 @@ fn vs_code() {
 fn gemini() {
     let config = read(
         "x.json",
-        r#"{"mcp": {"excluded": ["b"]}, "mcpServers": {
-        "a": {"command": "x", "args": ["$TOKEN/${TOKEN}", "pa$s"], "includeTools": ["get(x)", "drop"],
-              "excludeTools": ["drop"]},
+        r#"{"mcp": {"excluded": ["b"]}, "tools": {"exclude": ["put"]}, "mcpServers": {
+        "a": {"command": "x", "args": ["$TOKEN/${TOKEN}", "pa$s"], "includeTools": ["get(x)", "drop", "put"],
+              "excludeTools": [" Drop"]},
         "b": {"httpUrl": "https://new.example", "url": "https://old.example"},
         "c": {"command": "x", "env": {"KEY": "$UNSET"}}}}"#,
     );
     assert_eq!(launch(&config, 0).args, ["s3cret-token/s3cret-token", "pa$s"]);
-    assert_eq!(permissions(&config, ["get", "drop", "new"]), [Allow, Deny, Deny]);
+    assert_eq!(permissions(&config, ["get", "drop", "put", "new"]), [Allow, Deny, Deny, Deny]);
     assert_eq!(remote(&config, 1).url, "https://new.example");
     assert_eq!(disabled(&config), [false, true, false]);
     assert!(problem(&config, 2).contains("UNSET"));
@@ -184,4 +184,11 @@ fn a_gateway_does_not_start_itself() {
         "same": {"command": "/bin/toolscout", "args": ["serve", "--config", file]}}});
     fs::write(&file, text.to_string()).unwrap();
     assert_eq!(disabled(&read(&file, &text.to_string())), [false, true]);
+}
+
+#[test]
+fn a_token_from_a_missing_file_is_no_token() {
+    let config =
+        read("x.json", r#"{"toolscout": {"http": {"tokens": {"a": "${file:no-such-file}"}}}}"#);
+    assert!(config.settings.http.tokens[0].1.is_err());
 }
