@@ -65,6 +65,16 @@ fn a_copy_keeps_its_spelling_and_comments() {
 }
 
 #[test]
+fn an_edit_that_no_client_would_see_is_refused() {
+    for text in [r#"{"s": {}, "s": {}}"#, r#"{"s": {"a": 1, "a": 2}}"#, r#"{"s": []}"#] {
+        assert!(matches!(
+            file("a.json", text).set(&["s", "a"], &json!(3)),
+            Err(Error::Edit { .. })
+        ));
+    }
+}
+
+#[test]
 fn another_writer_is_noticed_and_keeps_its_change() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a.json");

@@ -10,7 +10,7 @@ use super::in_reading_order;
 use crate::tree::json_options;
 
 pub fn set(text: &str, parents: &[&str], key: &str, value: &Value) -> Option<String> {
-    change(text, parents, |object| {
+    change(text, parents, key, |object| {
         match object.get(key) {
             Some(member) => member.set_value(input(value)),
             None => drop(object.append(key, input(value))),
@@ -20,7 +20,7 @@ pub fn set(text: &str, parents: &[&str], key: &str, value: &Value) -> Option<Str
 }
 
 pub fn push(text: &str, parents: &[&str], key: &str, item: &str) -> Option<String> {
-    change(text, parents, |object| {
+    change(text, parents, key, |object| {
         object.array_value(key)?.append(item.into()).as_string_lit().map(drop)
     })
 }
@@ -61,10 +61,17 @@ pub fn pull(text: &str, parents: &[&str], key: &str, at: usize) -> Option<String
 fn change(
     text: &str,
     parents: &[&str],
+    key: &str,
     edit: impl FnOnce(CstObject) -> Option<()>,
 ) -> Option<String> {
     let root = CstRootNode::parse(text, &json_options()).ok()?;
+    // Of a repeated key the library would edit the first, and a client read the last.
+    let with_one = |object: CstObject, key: &str| {
+        let names = object.properties().into_iter().filter_map(|member| member.decoded_name());
+        (names.filter(|name| name == key).count() < 2).then_some(object)
+    };
     let object = parents.iter().try_fold(root.object_value_or_create()?, |object, key| {
+        let object = with_one(object, key)?;
         let is_null = object.get(key).and_then(|it| it.value()?.as_null_keyword()).is_some();
         if is_null {
             Some(object.object_value_or_set(key))
@@ -72,7 +79,7 @@ fn change(
             object.object_value_or_create(key)
         }
     });
-    edit(object?)?;
+    edit(with_one(object?, key)?)?;
     Some(root.to_string())
 }
 

@@ -152,7 +152,10 @@ impl ConfigFile {
         let text = keys.split_last().and_then(|(key, parents)| change(&plain, parents, key));
         let text = text.ok_or_else(|| Error::Edit {
             path: self.path.clone(),
-            problem: format!("{:?} is not the list or object that belongs there", keys.join(".")),
+            problem: format!(
+                "a key of {:?} is repeated, or has the wrong kind of value",
+                keys.join(".")
+            ),
         })?;
         self.value = value_of(&self.path, &text)?;
         self.text = if is_crlf { text.replace('\n', "\r\n") } else { text };

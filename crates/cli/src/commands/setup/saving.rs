@@ -75,9 +75,9 @@ fn line_per_server(catalog: &Catalog) -> usize {
 impl Saving {
     pub fn describe(&self) -> Text {
         let Self { tools, before, after, loading, tokenizer } = *self;
-        let verdict = match before.checked_sub(after).filter(|&saved| saved > 0) {
-            Some(saved) => paint(GOOD, format!("{}% less", saved * 100 / before)),
-            None => {
+        let verdict = match (before.saturating_sub(after) * 100).checked_div(before) {
+            Some(percent @ 1..) => paint(GOOD, format!("{percent}% less")),
+            _ => {
                 "no saving; what you gain is better search, and servers that start only when called"
                     .into()
             }
