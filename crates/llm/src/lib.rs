@@ -31,9 +31,7 @@ mod estimate;
 mod exchange;
 mod failure;
 mod history;
-mod judge;
 mod request;
-mod serve;
 mod toolset;
 
 pub use backend::{Backend, Link};

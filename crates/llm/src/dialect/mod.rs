@@ -1,6 +1,9 @@
 //! The three APIs. Each reads a request, writes it for a plain backend, and joins its replies.
 
 mod chat;
+mod errors;
+mod events;
+mod fields;
 mod merged;
 mod messages;
 mod responses;
@@ -9,10 +12,11 @@ mod usage;
 
 use std::sync::Arc;
 
-use memchr::memmem;
+use events::event;
+pub(crate) use fields::marker;
+use fields::{arguments_in, members, objects, parse_reply, string, text_of, valid_arguments};
 pub(crate) use messages::REGEX_SEARCH;
-use reqwest::StatusCode;
-use toolscout_json::{Object, ObjectWriter, Raw, quote};
+use toolscout_json::{Object, Raw};
 use usage::Tally;
 pub use usage::Usage;
 
@@ -128,155 +132,4 @@ impl Dialect {
             .map_err(|error| Failure::invalid(format!("The body is no JSON object: {error}.")))?;
         self.wire().read(body)
     }
-
-    /// The provider's own shape of an error, with the backend's words if it had any.
-    pub fn error_body(self, failure: &Failure) -> String {
-        let body = match self {
-            Self::Messages => ObjectWriter::new().string("type", "error"),
-            _ => ObjectWriter::new(),
-        };
-        body.raw("error", self.error_object(failure)).finish()
-    }
-
-    fn error_object(self, failure: &Failure) -> String {
-        let kind = match (self, failure.status()) {
-            (_, StatusCode::UNAUTHORIZED) => "authentication_error",
-            (_, StatusCode::FORBIDDEN) => "permission_error",
-            (_, StatusCode::TOO_MANY_REQUESTS) => "rate_limit_error",
-            (Self::Messages, StatusCode::NOT_FOUND) => "not_found_error",
-            (Self::Messages, StatusCode::PAYLOAD_TOO_LARGE) => "request_too_large",
-            (_, status) if status.is_client_error() => "invalid_request_error",
-            (Self::Messages, _) => "api_error",
-            _ => "server_error",
-        };
-        let mut error = failure.backend_error().unwrap_or_default();
-        error.remove("sequence_number");
-        let message = quote(&failure.to_string());
-        let defaults = [
-            ("type", quote(kind)),
-            ("message", message),
-            ("param", "null".into()),
-            ("code", "null".into()),
-        ];
-        let lacking = defaults
-            .iter()
-            .take(if self == Self::Messages { 2 } else { 4 })
-            .filter(|(key, _)| error.get(key).is_none());
-        lacking
-            .fold(ObjectWriter::new().members(&error, &[]), |writer, (key, json)| {
-                writer.raw(key, json)
-            })
-            .finish()
-    }
-
-    /// The event that ends a stream in `failure`.
-    pub fn error_event(self, failure: &Failure) -> String {
-        match self {
-            Self::Messages => event("error", &self.error_body(failure)),
-            Self::Responses => event("error", &responses::error_data(failure).finish()),
-            Self::Chat => event("", &self.error_body(failure)),
-        }
-    }
-
-    /// What keeps a silent stream open.
-    pub fn ping(self) -> &'static str {
-        match self {
-            Self::Messages => "event: ping\ndata: {\"type\":\"ping\"}\n\n",
-            _ => ": ping\n\n",
-        }
-    }
-
-    /// Whether a stream that stops after `events` has stopped on purpose. Inside a model's text
-    /// these quotes would be escaped.
-    pub fn ends_stream(self, events: &[u8]) -> bool {
-        let marks: &[&str] = match self {
-            Self::Messages => &["\"message_stop\"", "\"error\""],
-            Self::Responses => &[
-                "\"response.completed\"",
-                "\"response.incomplete\"",
-                "\"response.failed\"",
-                "\"type\":\"error\"",
-                "event: error",
-            ],
-            Self::Chat => &[
-                "data: [DONE]\n",
-                "data: [DONE]\r",
-                "data:[DONE]",
-                "\"finish_reason\":\"",
-                "\"finish_reason\": \"",
-                "{\"error\"",
-            ],
-        };
-        marks.iter().any(|mark| memmem::find(events, mark.as_bytes()).is_some())
-    }
-}
-
-/// One server-sent event. Line breaks in JSON are white space, and would end its data.
-fn event(name: &str, data: &str) -> String {
-    let one_line = |text: &str| text.replace(['\n', '\r'], " ");
-    match name {
-        "" => format!("data: {}\n\n", one_line(data)),
-        name => format!("event: {}\ndata: {}\n\n", one_line(name), one_line(data)),
-    }
-}
-
-/// The members of `json`, which is an object or nothing.
-fn members(json: &str) -> Object<'_> {
-    Object::parse(json).unwrap_or_default()
-}
-
-fn string(object: &Object<'_>, key: &str) -> String {
-    object.str(key).unwrap_or_default().into_owned()
-}
-
-/// The objects in the array that a request has at `key`.
-fn objects<'a>(key: &str, list: Option<Raw<'a>>) -> Result<Vec<(Raw<'a>, Object<'a>)>, Failure> {
-    let items = list
-        .and_then(Raw::as_array)
-        .ok_or_else(|| Failure::invalid(format!("{key}: must be an array.")))?;
-    let read = |(at, item): (usize, Raw<'a>)| {
-        Ok((
-            item,
-            item.as_object()
-                .ok_or_else(|| Failure::invalid(format!("{key}.{at}: must be an object.")))?,
-        ))
-    };
-    items.into_iter().enumerate().map(read).collect()
-}
-
-/// What the backend sent as an event or a body.
-fn parse_reply(json: &str) -> Result<Object<'_>, Failure> {
-    let reply = Object::parse(json)
-        .map_err(|error| Failure::broken(format!("it sent invalid JSON: {error}")))?;
-    let is_error = reply.given("error").is_some()
-        || matches!(reply.str("type").as_deref(), Some("error" | "response.failed"));
-    if is_error { Err(Failure::Reported(json.to_owned())) } else { Ok(reply) }
-}
-
-/// The text of OpenAI's `content`, which is a string or parts.
-fn text_of(content: Option<Raw<'_>>) -> String {
-    let parts = || {
-        content?.as_array().map(|parts| {
-            parts.into_iter().filter_map(|part| part.as_object()?.str("text")).collect()
-        })
-    };
-    content.and_then(Raw::as_str).map(String::from).or_else(parts).unwrap_or_default()
-}
-
-/// The JSON text of OpenAI's `arguments`, which are a string in some items and JSON in others.
-fn arguments_in(call: &Object<'_>) -> String {
-    call.given("arguments")
-        .map(|arguments| arguments.as_str().map_or_else(|| arguments.to_string(), String::from))
-        .unwrap_or_default()
-}
-
-/// Arguments that a backend can parse again. A call without such was refused, and says why.
-fn valid_arguments(arguments: &str) -> &str {
-    if Raw::parse(arguments).is_ok_and(Raw::is_object) { arguments } else { "{}" }
-}
-
-/// The `cache_control` of the block `json`.
-pub(crate) fn marker(json: &str) -> Option<String> {
-    json.contains("\"cache_control\"")
-        .then(|| Some(members(json).given("cache_control")?.to_string()))?
 }

@@ -2,6 +2,7 @@
 
 mod build;
 mod built_ins;
+mod listing;
 mod loading;
 mod naming;
 
@@ -9,13 +10,12 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 pub(crate) use build::Recipe;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 pub(crate) use loading::Loaded;
 use toolscout_engine::Snapshot;
-use toolscout_json::{ObjectWriter, Raw, array};
+use toolscout_json::{ObjectWriter, Raw};
 use toolscout_search::{Catalog, Entry, ToolId};
 
-use crate::dialect::Listing;
 use crate::{Call, Declared, Dialect, Style, Target};
 
 /// How a tool that a search has found reaches the model.
@@ -169,24 +169,6 @@ impl Toolset {
             _ => (name, call.arguments.clone()),
         };
         Call { tool: Target::named(name), arguments, style: Style::Function, ..call.clone() }
-    }
-
-    /// `tool` as an ordinary one of the backend's.
-    pub fn definition(&self, tool: &Known) -> String {
-        let folds_examples = self.defers && self.load != Load::Native;
-        let listing = Listing { folds_examples, ..Listing::loaded(&tool.name) };
-        self.dialect.wire().write_tool(&tool.declared, listing)
-    }
-
-    /// The backend's `tools`, or `None` if there are none.
-    pub fn listed(&self, loaded: &Loaded, removed: &HashSet<Arc<str>>) -> Option<String> {
-        let appends = self.load == Load::Append;
-        let stays = |name: &Arc<str>| !appends || !removed.contains(name);
-        let found = loaded.in_order().filter(|name| appends && stays(name));
-        let found = found.filter_map(|name| self.named(name)).filter(|tool| tool.is_deferred);
-        let found: Vec<_> = found.map(|tool| self.definition(tool)).collect();
-        let fixed = self.fixed.iter().filter(|(name, _)| stays(name)).map(|(_, json)| json);
-        Some(array(fixed.chain(&found))).filter(|tools| tools != "[]")
     }
 
     /// About how much memory it holds, once its index is built.

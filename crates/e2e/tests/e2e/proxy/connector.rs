@@ -132,6 +132,16 @@ fn a_result_is_not_lost_when_the_backend_fails_after_the_call() {
 }
 
 #[test]
+fn a_call_in_a_reply_that_was_cut_off_is_not_run() {
+    let Connected { rig, notes, server, _home } = connected(json!({}));
+    let whole = wire::Reply::new(API, 0, &[call("book_wipe", "")], &json!({})).events.concat();
+    let cut = whole.replace(r#""stop_reason":"tool_use""#, r#""stop_reason":"max_tokens""#);
+    let heard = rig.play(&mut talk(true, &server.url(), json!({})), [vec![Piece::Stream(cut)]]);
+    assert_eq!((&heard.output[1]["is_error"], heard.ending.as_str()), (&json!(true), "max_tokens"));
+    notes.assert_never_called();
+}
+
+#[test]
 fn only_listed_servers_are_reached() {
     let Connected { rig, server, _home, .. } = connected(json!({}));
     let unlisted = Site::start(|request| request.serve(""));

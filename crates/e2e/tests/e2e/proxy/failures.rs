@@ -42,9 +42,13 @@ fn an_error_in_a_later_round_keeps_its_words() {
 fn a_stream_that_breaks_anywhere_ends_in_an_error_event() {
     for rig in [Rig::deferring(), Rig::new(&[])] {
         for api in APIS {
-            let whole =
-                wire::Reply::new(api, 0, &[say("Hi"), wrapped(TRACK, r#"{"id":1}"#)], &json!({}))
-                    .events;
+            let whole = wire::Reply::new(
+                api,
+                0,
+                &[say("error12345"), wrapped(TRACK, r#"{"id":1}"#)],
+                &json!({}),
+            )
+            .events;
             let before_the_end =
                 whole[..whole.len() - if api == Api::Chat { 3 } else { 1 }].concat();
             for cut in (0..before_the_end.len()).step_by(97).chain([before_the_end.len()]) {

@@ -10,7 +10,7 @@ use toolscout_search::{Resolution, inputs, names, unresolved};
 use crate::toolset::{Known, Load, Toolset};
 use crate::{Call, Style, Target};
 
-pub(crate) enum Verdict {
+pub(super) enum Verdict {
     /// The client is shown this call. Its style says who runs it.
     Show(Call),
     /// A search that the client knows nothing of, with these arguments.
@@ -21,7 +21,7 @@ pub(crate) enum Verdict {
     Lacking(String, Call),
 }
 
-pub(crate) struct Judge<'a> {
+pub(super) struct Judge<'a> {
     pub toolset: &'a Toolset,
     pub removed: &'a HashSet<Arc<str>>,
 }

@@ -14,7 +14,7 @@ use crate::{Call, Dialect, Outcome, Style, Target};
 const MAX_QUERY_CHARS: usize = 500;
 const MAX_LIMIT: usize = 10_000;
 
-pub(crate) struct Searcher<'a> {
+pub(super) struct Searcher<'a> {
     pub engine: &'a Engine,
     pub toolset: &'a Toolset,
     pub removed: &'a HashSet<Arc<str>>,
