@@ -5,7 +5,7 @@ use std::sync::Arc;
 use toolscout_engine::{Call, CallError, CallResult};
 use toolscout_json::{Object, ObjectWriter, Raw};
 use toolscout_mcp::{Era, RpcError};
-use toolscout_search::{CALL_READ_TOOL, CALL_TOOL, Form, SEARCH_TOOLS, inputs};
+use toolscout_search::{CALL_READ_TOOL, CALL_TOOL, Form, Resolution, SEARCH_TOOLS, inputs};
 
 use crate::Gateway;
 use crate::exchange::Exchange;
@@ -68,7 +68,15 @@ impl Gateway {
             let is_invalid = matches!(found.results.form, Form::Invalid(_));
             return Ok(CallResult::text(&found.answer().render(), is_invalid));
         }
-        let (name, arguments) = inputs::call(call.name, &input).map_err(CallError::Failed)?;
+        let snapshot = self.engine.snapshot();
+        let schema_of = |name: &str| match snapshot.catalog().resolve(name) {
+            Resolution::Tool(id) => Some(snapshot.catalog()[id].tool().schema()),
+            _ => None,
+        };
+        let (name, arguments) =
+            inputs::call(call.name, &input, schema_of).map_err(CallError::Failed)?;
+        // A long call must not keep an old catalog alive.
+        drop(snapshot);
         self.engine.call(Call { name: name.trim(), arguments, ..call }).await
     }
 }

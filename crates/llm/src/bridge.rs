@@ -8,7 +8,7 @@ use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 use toolscout_config::{Config, Folders, Settings};
 use toolscout_engine::{Engine, Pace, off_thread};
-use toolscout_json::{Raw, nests_deeper_than, quote};
+use toolscout_json::{Raw, nests_deeper_than};
 
 use crate::connector::Connectors;
 use crate::history::Memory;
@@ -96,8 +96,14 @@ impl Bridge {
             && !needs_us
             && !request.expects_tools
             && (request.dialect == Dialect::Responses || request.held_by.is_some());
+        let previous = request.body.str("previous_response_id");
+        if previous.is_some_and(|id| self.memory.dead_ends.get(&*id).is_some()) {
+            return Err(Failure::invalid(
+                "previous_response_id names a response in which the model used toolscout's own tools, so the backend cannot go on from it. Send the whole conversation, or start one with store: true, which toolscout does not defer.",
+            ));
+        }
         if is_plain || is_understood {
-            return self.relayed(&request);
+            return Ok(Plan::Relay);
         }
         if let Some(field) = request.held_by {
             let code = if field == "thread" { "thread_unsupported_request: " } else { "" };
@@ -133,18 +139,6 @@ impl Bridge {
         let connected = self.connectors.connect(&mut request).await?;
         let toolset = self.toolset(&request, load).await?;
         Ok(Exchange::new(self, request, toolset, connected, HashSet::default(), caller))
-    }
-
-    /// A streamed response has the id of its first round, but goes on from its last.
-    fn relayed<'a>(&self, request: &Request<'_>) -> Result<Plan<'a>, Failure> {
-        const KEY: &str = "previous_response_id";
-        match request.body.str(KEY).and_then(|id| self.memory.continuations.get(&*id)) {
-            None => Ok(Plan::Relay),
-            Some(Some(last)) => Ok(Plan::Rewrite(request.body_with(&[(KEY, Some(&quote(&last)))]))),
-            Some(None) => Err(Failure::invalid(format!(
-                "{KEY} names a response that the backend has only part of. Leave {KEY} out, and send the whole conversation."
-            ))),
-        }
     }
 
     async fn toolset(&self, request: &Request<'_>, load: Load) -> Result<Arc<Toolset>, Failure> {

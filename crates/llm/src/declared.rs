@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use toolscout_json::{Object, ObjectWriter, Raw};
 use toolscout_search::{Tool, tidy};
 
@@ -69,6 +70,13 @@ impl Declared {
     pub(crate) fn target(&self) -> Target {
         let group = self.group.as_ref().map(|group| group.name.clone()).unwrap_or_default();
         Target { group, name: self.name.clone() }
+    }
+
+    /// Whether `targets` name it, or its whole group.
+    pub(crate) fn is_among(&self, targets: &HashSet<&Target>) -> bool {
+        let whole_group = || Target { name: String::new(), ..self.target() };
+        !targets.is_empty()
+            && (targets.contains(&self.target()) || targets.contains(&whole_group()))
     }
 
     pub(crate) fn members(&self) -> Object<'_> {

@@ -1,20 +1,27 @@
 //! The two requests that toolscout reads: for a reply, and for a count of tokens.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use axum::http::{HeaderMap, Method, StatusCode};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::response::Response;
 use bytes::Bytes;
-use futures_util::stream;
+use futures_util::StreamExt;
+use futures_util::stream::{self, BoxStream};
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
-use toolscout_llm::{Dialect, Failure, Link, Plan, Sink, estimate_input_tokens};
+use toolscout_llm::{Dialect, Failure, Link, Plan, Refusal, Sink, estimate_input_tokens};
 
 use crate::Proxy;
 use crate::relay::{events, failed, json, relayed};
 
 /// How far the backend may run ahead of a slow client.
 const WAITING_PIECES: usize = 64;
+
+/// A backend may send no headers until it has read the whole prompt. After this long the stream
+/// opens without them, so that it can be kept alive.
+const HEADERS_WAIT: Duration = Duration::from_secs(15);
+const MAX_ERROR_BYTES: usize = 1 << 20;
 
 /// An admitted request.
 pub(crate) struct Asked {
@@ -25,6 +32,8 @@ pub(crate) struct Asked {
 }
 
 enum Output {
+    /// The client has asked for a stream.
+    Streamed,
     Whole(Response),
     Opened(HeaderMap),
     Events(String),
@@ -58,6 +67,26 @@ impl Asked {
     }
 }
 
+fn lost() -> Failure {
+    Failure::new(StatusCode::INTERNAL_SERVER_ERROR, "The request failed inside toolscout.")
+}
+
+fn once(events: String) -> BoxStream<'static, Bytes> {
+    stream::iter([events.into()]).boxed()
+}
+
+/// `response` as events, since ours has begun without it.
+async fn late(dialect: Dialect, response: Response) -> BoxStream<'static, Bytes> {
+    let (head, body) = response.into_parts();
+    let kind = head.headers.get(header::CONTENT_TYPE).map(HeaderValue::as_bytes);
+    if head.status.is_success() && kind.is_some_and(|kind| kind.starts_with(b"text/event-stream")) {
+        return body.into_data_stream().filter_map(async |piece| piece.ok()).boxed();
+    }
+    let body = axum::body::to_bytes(body, MAX_ERROR_BYTES).await.unwrap_or_default();
+    let refusal = Refusal { status: head.status, headers: head.headers, body };
+    once(dialect.error_event(&Failure::Refused(Box::new(refusal))))
+}
+
 impl Proxy {
     /// The work ends, and with it the backend's request, when the client stops listening.
     pub(crate) async fn reply(self: Arc<Self>, asked: Asked) -> Response {
@@ -72,31 +101,36 @@ impl Proxy {
             });
             client.output.send(Output::Whole(response)).await.ok();
         }));
-        let lost = || {
-            Failure::new(StatusCode::INTERNAL_SERVER_ERROR, "The request failed inside toolscout.")
+        let first = match outputs.recv().await {
+            Some(Output::Streamed) => tokio::time::timeout(HEADERS_WAIT, outputs.recv()).await.ok(),
+            first => Some(first),
         };
-        match outputs.recv().await {
-            Some(Output::Whole(response)) => response,
-            Some(Output::Opened(headers)) => {
-                let pieces = stream::unfold(Some((outputs, work)), move |state| async move {
-                    let (mut outputs, work) = state?;
-                    match outputs.recv().await {
-                        Some(Output::Events(events)) => {
-                            Some((events.into(), Some((outputs, work))))
-                        }
-                        Some(_) => None,
-                        None => Some((dialect.error_event(&lost()).into(), None)),
-                    }
-                });
-                events(&headers, dialect, pieces)
-            }
-            _ => failed(dialect, lost()),
-        }
+        let (headers, is_open) = match first {
+            Some(Some(Output::Whole(response))) => return response,
+            Some(Some(Output::Opened(headers))) => (headers, true),
+            Some(_) => return failed(dialect, lost()),
+            None => (HeaderMap::new(), false),
+        };
+        let pieces = stream::unfold(Some((outputs, work, is_open)), move |state| async move {
+            let (mut outputs, work, is_open) = state?;
+            Some(match outputs.recv().await {
+                Some(Output::Events(events)) => (once(events), Some((outputs, work, true))),
+                Some(Output::Whole(_)) if is_open => return None,
+                Some(Output::Whole(response)) => (late(dialect, response).await, None),
+                Some(_) => (stream::empty().boxed(), Some((outputs, work, true))),
+                None => (once(dialect.error_event(&lost())), None),
+            })
+        });
+        let opening = stream::iter((!is_open).then(|| dialect.ping().into()));
+        events(&headers, dialect, opening.chain(pieces.flatten()))
     }
 
     async fn answer(&self, asked: &Asked, client: &mut ToClient) -> Result<Response, Failure> {
         let request = asked.dialect.read(asked.text()?)?;
         client.is_streamed = request.is_streamed();
+        if client.is_streamed {
+            client.output.send(Output::Streamed).await.ok();
+        }
         let body = match self.bridge.plan(request, &asked.caller).await? {
             Plan::Relay => asked.body.clone(),
             Plan::Rewrite(body) => body.into(),

@@ -28,14 +28,27 @@ pub fn count(value: Raw<'_>) -> Option<usize> {
     value.text().trim_matches('"').parse::<f64>().ok().map(|count| count as usize)
 }
 
-/// The name and the arguments that the call tool `tool` was given.
-pub fn call<'a>(tool: &str, input: &Object<'a>) -> Result<(Cow<'a, str>, Option<Raw<'a>>), String> {
+/// The name and the arguments that the call tool `tool` was given. `schema_of` looks a name up.
+pub fn call<'a, 'b>(
+    tool: &str,
+    input: &Object<'a>,
+    schema_of: impl Fn(&str) -> Option<Raw<'b>>,
+) -> Result<(Cow<'a, str>, Option<Raw<'a>>), String> {
     let usage = || format!(r#"{tool} takes {{"name": "server__tool", "arguments": {{...}}}}"#);
     let name = input.str("name").ok_or_else(usage)?;
     let arguments = input.given("arguments");
     // Running the tool without what the model meant to pass would be another call.
-    let has_strays = input.iter().any(|(key, _)| key != "name" && key != "arguments");
-    if has_strays && arguments.is_none_or(|arguments| arguments == Raw::EMPTY_OBJECT) {
+    let may_be_an_argument = |key: &str| {
+        let listed =
+            schema_of(name.trim()).and_then(|schema| schema.as_object()?.object("properties"));
+        let inside = arguments.and_then(Raw::as_object);
+        inside.as_ref().is_none_or(|inside| inside.get(key).is_none())
+            && (arguments.is_none()
+                || inside.is_some_and(|inside| inside.is_empty())
+                || listed.is_none_or(|listed| listed.get(key).is_some()))
+    };
+    let mut strays = input.iter().filter(|(key, _)| !["name", "arguments"].contains(key));
+    if strays.any(|(key, _)| may_be_an_argument(key)) {
         return Err(
             usage() + ", with the tool's own arguments inside \"arguments\". The call was not run."
         );

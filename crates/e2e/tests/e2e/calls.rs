@@ -74,3 +74,17 @@ fn unusable_input_to_the_three_tools_names_what_is_wrong() {
     }
     notes.assert_never_called();
 }
+
+#[test]
+fn an_argument_beside_the_others_is_never_dropped() {
+    let (sandbox, notes) = Sandbox::with_notes(strict_notebook());
+    sandbox.warm_cache();
+    let mut client = sandbox.connect();
+    let input = json!({"name": "notes__add", "arguments": {"body": "milk"}});
+    let failure =
+        client.call_listed("call_tool", input.clone().with("priority", json!(1))).failure();
+    assert_mentions(&failure, &["inside", "not run"]);
+    notes.assert_never_called();
+    let with_a_remark = input.with("reason", json!("asked to"));
+    assert_eq!(client.call_listed("call_tool", with_a_remark).echo().tool, "add");
+}

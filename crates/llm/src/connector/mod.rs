@@ -13,7 +13,7 @@ use toolscout_search::names;
 use url::Url;
 
 use self::tools::{configured, tools_of};
-use crate::{Call, Dialect, Failure, Outcome, Request, Style};
+use crate::{Call, Dialect, Failure, Outcome, Request};
 
 /// Each server has a connection for each token that callers bring.
 const CONNECTIONS: usize = 256;
@@ -136,17 +136,13 @@ fn server_of(json: &str) -> String {
 impl Connected {
     /// Runs `call` under the user's permissions. With no one to ask, `ask` refuses.
     pub async fn call(&self, call: &Call) -> Outcome {
-        let failed =
-            |why: String| Outcome { style: Style::Connector, ..Outcome::error(&call.id, why) };
-        let Some((engine, server)) = self
-            .0
-            .get(&call.tool.group)
-            .and_then(|engine| Some((engine, engine.config().servers.first()?)))
+        let engine = self.0.get(&call.tool.group);
+        let Some((engine, server)) = engine.and_then(|it| Some((it, it.config().servers.first()?)))
         else {
-            return failed(format!(
-                "The server {:?} is no longer available. The call was not run.",
-                call.tool.group
-            ));
+            return Outcome::error(
+                &call.id,
+                "Its server is no longer available. The call was not run.",
+            );
         };
         let name = names::joined(&server.name, &call.tool.name);
         let arguments = Raw::parse(&call.arguments).ok();
@@ -154,11 +150,8 @@ impl Connected {
             .call(toolscout_engine::Call { name: &name, arguments, ..Default::default() })
             .await
         {
-            Ok(result) => Outcome {
-                style: Style::Connector,
-                ..Dialect::Messages.outcome(&call.id, &result.json)
-            },
-            Err(error) => failed(error.to_string()),
+            Ok(result) => Dialect::Messages.outcome(&call.id, &result.json),
+            Err(error) => Outcome::error(&call.id, error.to_string()),
         }
     }
 }

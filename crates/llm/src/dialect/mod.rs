@@ -86,8 +86,8 @@ pub(crate) trait Reply: Send {
     fn take_events(&mut self) -> String;
     fn tally(&self) -> &Tally;
 
-    /// Its id and that of its last round, where a later request can name it.
-    fn ids(&self) -> Option<(String, String)> {
+    /// Its id, where a later request can go on from that.
+    fn id(&self) -> Option<String> {
         None
     }
 }

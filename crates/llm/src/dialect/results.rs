@@ -46,7 +46,7 @@ impl Dialect {
         }
     }
 
-    pub(super) fn blocks(self, outcome: &Outcome) -> impl Iterator<Item = String> {
+    pub(crate) fn blocks(self, outcome: &Outcome) -> impl Iterator<Item = String> {
         let text = (!outcome.text.is_empty()).then(|| self.text_block(&outcome.text));
         outcome.blocks.iter().cloned().chain(text)
     }

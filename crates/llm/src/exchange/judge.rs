@@ -66,7 +66,9 @@ impl Judge<'_> {
         })?;
         let input = inputs::arguments(Some(given))?;
         let input = Object::parse(&input).unwrap_or_default();
-        let (name, arguments) = inputs::call(&call.tool.name, &input)?;
+        let (name, arguments) = inputs::call(&call.tool.name, &input, |name| {
+            self.resolved(name).ok().map(|tool| Raw::trusted(tool.declared.schema()))
+        })?;
         let (name, arguments) = (name.trim(), inputs::arguments(arguments)?);
         if !Raw::trusted(&arguments).is_object() {
             return Err("The arguments must be a JSON object. The call was not run.".into());
@@ -132,6 +134,15 @@ impl Judge<'_> {
             return Verdict::Refuse(
                 "The arguments must be a JSON object. The call was not run.".into(),
             );
+        }
+        let input =
+            parsed.as_ref().ok().and_then(|json| json.as_object()).map(|json| json.str("input"));
+        if style == Style::Freeform && input == Some(None) {
+            let usage = format!(
+                r#"{} takes {{"input": "its whole input, as text"}}. The call was not run."#,
+                tool.name
+            );
+            return Verdict::Lacking(usage, shown);
         }
         let Some(entry) = self.toolset.entry(tool).filter(|_| self.toolset.load == Load::Wrap)
         else {

@@ -18,9 +18,7 @@ use self::searches::Searcher;
 use crate::connector::Connected;
 use crate::history::{self, History, Trail};
 use crate::toolset::Toolset;
-use crate::{
-    Bridge, Call, Dialect, Failure, Kind, Link, Outcome, Part, Request, Role, Style, Usage,
-};
+use crate::{Bridge, Call, Dialect, Failure, Kind, Link, Outcome, Part, Request, Style, Usage};
 
 const CUT_OFF: &str = "The reply was cut off, so its arguments may not be whole.";
 
@@ -81,7 +79,8 @@ impl<'a> Exchange<'a> {
         history::pair(&mut request.messages);
         let own = [&toolset.search, &toolset.wrapper]
             .map(|name| name.as_deref().unwrap_or_default().as_bytes());
-        let trail = Trail::new(&[caller, request.dialect.path().as_bytes(), own[0], own[1]]);
+        let trail =
+            Trail::new(&request, &[caller, request.dialect.path().as_bytes(), own[0], own[1]]);
         Self { bridge, request, toolset, connected, removed, trail }
     }
 
@@ -140,9 +139,8 @@ impl<'a> Exchange<'a> {
         }
         let Progress { mut reply, history, shown, .. } = progress;
         // Before the last event, since the client may answer that at once.
-        let is_stored_whole = history.messages.last().is_none_or(|last| last.role == Role::Model);
-        if let Some((id, last)) = reply.ids().filter(|(id, last)| id != last || !is_stored_whole) {
-            self.bridge.memory.continuations.insert(id, is_stored_whole.then_some(last));
+        if let Some(id) = reply.id().filter(|_| history.has_used_our_tools(&self.toolset)) {
+            self.bridge.memory.dead_ends.insert(id, ());
         }
         history.remember(&self.toolset, &self.bridge.memory);
         let body = reply.finish(ending == Ending::Paused);
@@ -235,15 +233,18 @@ impl<'a> Exchange<'a> {
         match job {
             Job::OwnSearch(call, arguments) => searcher.own(call, arguments).await,
             Job::Served(call) if call.style == Style::HostedSearch => searcher.hosted(call).await,
-            Job::Served(call) if is_offered(call) => self.connected.call(call).await,
+            Job::Served(call) if is_offered(call) => as_echoed(self.connected.call(call).await),
             Job::Served(call) => not_run(call, "This tool is no longer available."),
         }
     }
 }
 
 fn not_run(call: &Call, why: &str) -> Outcome {
-    Outcome {
-        style: call.style,
-        ..Outcome::error(&call.id, format!("{why} The call was not run."))
-    }
+    as_echoed(Outcome::error(&call.id, format!("{why} The call was not run.")))
+}
+
+/// A server's result as the client will send it back, with its text in a block.
+fn as_echoed(outcome: Outcome) -> Outcome {
+    let blocks = Dialect::Messages.blocks(&outcome).collect();
+    Outcome { style: Style::Connector, blocks, text: String::new(), ..outcome }
 }

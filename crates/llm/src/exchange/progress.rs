@@ -28,6 +28,7 @@ pub(super) struct Progress {
     /// The calls that are ours to run, with their places in `round`.
     jobs: Vec<(usize, Job)>,
     retries: usize,
+    has_lacking_call: bool,
     pub is_first_round: bool,
     pub is_open: bool,
     /// Whether the client has events of this round.
@@ -57,6 +58,7 @@ impl Progress {
             round: Vec::new(),
             jobs: Vec::new(),
             retries: 0,
+            has_lacking_call: false,
             is_first_round: true,
             is_open: false,
             has_streamed: false,
@@ -145,6 +147,7 @@ impl Progress {
             Verdict::Lacking(_, call) if self.retries >= RETRIES => Verdict::Show(call),
             verdict => verdict,
         });
+        self.has_lacking_call |= matches!(verdict, Some(Verdict::Lacking(..)));
         match (verdict, part.call_mut()) {
             (Some(Verdict::Show(call)), _) => {
                 self.jobs.extend(call.style.is_served().then(|| (at, Job::Served(call.clone()))));
@@ -177,9 +180,8 @@ impl Progress {
         toolset: &Toolset,
     ) -> bool {
         let mut round = std::mem::take(&mut self.round);
-        // Only refusals have answers yet, and those of one round are one attempt.
-        let has_refusals = round.iter().filter_map(Part::call).any(|call| call.answer.is_some());
-        self.retries += usize::from(has_refusals);
+        // The calls of one round are one attempt.
+        self.retries += usize::from(std::mem::take(&mut self.has_lacking_call));
         for ((at, job), outcome) in finished {
             if matches!(job, Job::Served(_)) {
                 self.show(Part::new(Kind::Outcome(outcome.clone())));

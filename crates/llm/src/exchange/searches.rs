@@ -70,6 +70,19 @@ impl Searcher<'_> {
         }
     }
 
+    /// OpenAI's models ask for whole namespaces, or for tools in them, by path.
+    fn at_paths(&self, call: &Call) -> Vec<Target> {
+        let paths = Object::parse(&call.arguments).unwrap_or_default().strings("paths");
+        let tools = paths.iter().flat_map(|path| {
+            let (group, name) = path.split_once('.').unwrap_or((path, ""));
+            let named = self.toolset.find_all(&Target { group: group.into(), name: name.into() });
+            named.into_iter().chain(self.toolset.named(path))
+        });
+        let mut seen = HashSet::default();
+        let tools = tools.filter(|tool| tool.is_deferred && seen.insert(&tool.name));
+        tools.map(|tool| Target::named(&*tool.name)).collect()
+    }
+
     /// The provider's search, whose result holds references and nothing else.
     pub async fn hosted(&self, call: &Call) -> Outcome {
         let outcome = Outcome { style: Style::HostedSearch, ..Outcome::new(&call.id, "") };
@@ -80,6 +93,9 @@ impl Searcher<'_> {
             // OpenAI's result has no place for an error, and the model must see what the client will echo.
             _ => outcome.clone(),
         };
+        if let loads @ [_, ..] = &self.at_paths(call)[..] {
+            return Outcome { loads: loads.to_vec(), ..outcome };
+        }
         let (query, limit) = match hosted_input(call) {
             Ok(asked) => asked,
             Err(problem) => return failed("invalid_tool_input", problem),
@@ -114,7 +130,6 @@ fn hosted_input(call: &Call) -> Result<(Query, usize), String> {
             input.str("pattern").or(input.str("query")).ok_or("pattern must be a string.")?;
         return Ok((Query::Regex(pattern.into_owned()), limit));
     }
-    // OpenAI's models ask for namespaces and tools by path.
     let paths = || Some(input.strings("paths").join(" ")).filter(|paths| !paths.is_empty());
     let query =
         input.str("query").map(String::from).or_else(paths).ok_or("query must be a string.")?;

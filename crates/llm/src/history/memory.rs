@@ -7,10 +7,10 @@ use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 
 use super::Round;
-use crate::{Kind, Message, Part, Role};
+use crate::Part;
 
 const MEMORY_BYTES: u64 = 64 << 20;
-const CONTINUATIONS: usize = 4096;
+const DEAD_ENDS: usize = 65_536;
 
 /// One of the model's turns, as the backend saw it.
 #[derive(Default)]
@@ -68,16 +68,15 @@ impl Weighter<Hash, Arc<Record>> for Bytes {
 
 pub(crate) struct Memory {
     turns: Cache<Hash, Arc<Record>, Bytes>,
-    /// For the id of a response of several rounds, that of its last round, if a backend can go on
-    /// from there.
-    pub continuations: Cache<String, Option<String>>,
+    /// The ids of responses that the backend has stored in a form that needs us.
+    pub dead_ends: Cache<String, ()>,
 }
 
 impl Default for Memory {
     fn default() -> Self {
         Self {
             turns: Cache::with_weighter(1024, MEMORY_BYTES, Bytes),
-            continuations: Cache::new(CONTINUATIONS),
+            dead_ends: Cache::new(DEAD_ENDS),
         }
     }
 }
@@ -89,44 +88,5 @@ impl Memory {
 
     pub fn remember(&self, turn: Hash, record: Record) {
         self.turns.insert(turn, Arc::new(record));
-    }
-}
-
-/// Names a turn by all that led to it. It reads only what clients echo faithfully: they move cache
-/// breakpoints, trim text, drop thinking and shorten old results.
-#[derive(Clone)]
-pub(crate) struct Trail(Hasher);
-
-impl Trail {
-    pub fn new(seed: &[&[u8]]) -> Self {
-        let mut hasher = Hasher::new();
-        for piece in seed {
-            hasher.update(&piece.len().to_le_bytes()).update(piece);
-        }
-        Self(hasher)
-    }
-
-    pub fn pass_client(&mut self, message: &Message) {
-        for part in message.parts.iter().filter(|_| message.role == Role::User) {
-            if let Kind::Text(text) = &part.kind {
-                self.0.update(text.trim().as_bytes());
-            }
-        }
-    }
-
-    /// Passes a turn of the model's, in the client's form, and gives its name.
-    pub fn pass_model<'a>(&mut self, parts: impl Iterator<Item = &'a Part>) -> Hash {
-        let (mut said, mut calls) = (vec![0], Vec::new());
-        for part in parts {
-            match &part.kind {
-                Kind::Text(text) => {
-                    said.extend(text.bytes().filter(|byte| !byte.is_ascii_whitespace()))
-                }
-                Kind::Call(call) if call.style.is_served() => calls.push(1),
-                Kind::Call(call) => calls.extend([0].iter().chain(call.id.as_bytes())),
-                _ => {}
-            }
-        }
-        self.0.update(&said).update(&calls).update(&[0]).finalize()
     }
 }

@@ -2,14 +2,16 @@
 
 mod answers;
 mod memory;
+mod thinking;
+mod trail;
 mod turn;
 
 pub(crate) use answers::{due, pair};
 use blake3::Hash;
+pub(crate) use memory::Memory;
 use memory::{Lineage, Record};
-pub(crate) use memory::{Memory, Trail};
-
 use toolscout_json::ObjectWriter;
+pub(crate) use trail::Trail;
 
 use crate::dialect::marker;
 use crate::toolset::{Loaded, Toolset};
@@ -23,6 +25,8 @@ pub(crate) struct History {
     pub loaded: Loaded,
     trail: Trail,
     lineage: Lineage,
+    /// How many of the first messages have lost their signed thinking.
+    purged: usize,
     /// The turn that the reply will be, or will go on with.
     open: OpenTurn,
 }
@@ -41,6 +45,7 @@ impl History {
             loaded: Loaded::default(),
             trail,
             lineage: Lineage::default(),
+            purged: 0,
             open: OpenTurn::default(),
         };
         let is_model = |message: &Message| message.role == Role::Model;
@@ -117,10 +122,10 @@ impl History {
             None => {
                 self.lineage.is_untouched()
                     && replay.is_none()
-                    && !(toolset.search.is_some() && turn::thinks_twice(&parts))
+                    && !(toolset.search.is_some() && thinking::comes_twice(&parts))
             }
         };
-        let loses_thinking = !thinking_fits && parts.iter().any(|part| part.is_thinking());
+        let loses_thinking = !thinking_fits && parts.iter().any(|part| thinking::is_signed(part));
         record.is_private =
             replay.is_some() || known.as_ref().is_some_and(|known| known.is_private);
         for (is_so, what) in
@@ -142,7 +147,10 @@ impl History {
             None => turn::rebuilt(&parts, toolset),
         });
         if loses_thinking {
-            turn::drop_thinking(&mut record.rounds);
+            record
+                .rounds
+                .iter_mut()
+                .for_each(|round| thinking::drop_from(round, thinking::is_signed));
         }
         if is_verbatim {
             self.messages.extend_from_slice(run);
@@ -192,24 +200,40 @@ impl History {
         self.open.shown.push(part);
     }
 
-    /// Drops all thinking so far, for good. Returns whether there was any.
+    /// Whether the backend has been sent, or has made, a call of a tool that the client lacks.
+    pub fn has_used_our_tools(&self, toolset: &Toolset) -> bool {
+        let mut calls =
+            self.messages.iter().flat_map(|message| &message.parts).filter_map(Part::call);
+        calls.any(|call| {
+            call.answer.is_some() || toolset.wrapper.as_deref() == Some(&call.tool.name)
+        })
+    }
+
+    /// Drops all signed thinking so far, for good. Returns whether there was any.
     pub fn purge_thinking(&mut self) -> bool {
-        let had_any =
-            self.messages.iter().flat_map(|message| &message.parts).any(Part::is_thinking);
-        self.drop_thinking();
-        turn::drop_thinking(&mut self.open.record.rounds);
+        let had_any = self.drop_thinking();
+        let rounds = self.open.record.rounds.iter_mut();
+        rounds.for_each(|round| thinking::drop_from(round, thinking::is_signed));
         self.open.record.follows_purge = true;
         self.open.record.lineage.note("purge", self.trail.clone().pass_model([].iter()));
         had_any
     }
 
-    fn drop_thinking(&mut self) {
-        for message in
-            self.messages.iter_mut().filter(|message| message.parts.iter().any(Part::is_thinking))
-        {
-            message.parts.retain(|part| !part.is_thinking());
-            message.source = None;
+    fn drop_thinking(&mut self) -> bool {
+        let mut had_any = false;
+        let fresh = &mut self.messages[self.purged..];
+        for turn in fresh.chunk_by_mut(|one, next| one.role == next.role) {
+            if turn.iter().flat_map(|message| &message.parts).any(thinking::is_signed) {
+                had_any = true;
+                for message in turn {
+                    message.parts.retain(|part| !thinking::is_signed(part));
+                    message.parts.iter_mut().for_each(thinking::forget_item_id);
+                    message.source = None;
+                }
+            }
         }
+        self.purged = self.messages.len();
+        had_any
     }
 
     /// Keeps the reply for the request that will echo it.
@@ -219,6 +243,8 @@ impl History {
         if !record.is_private && turn::is_plain(&parts, toolset) {
             record.rounds.clear();
         } else {
+            // The client moves its cache breakpoints on, so the next request says where they are.
+            record.rounds.iter_mut().flatten().for_each(|part| turn::set_marker(part, None));
             record.shown_arguments =
                 shown.iter().filter_map(Part::call).map(|call| call.arguments.clone()).collect();
         }

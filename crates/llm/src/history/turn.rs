@@ -3,8 +3,8 @@
 use serde_json::Value;
 use toolscout_json::{Object, ObjectWriter};
 
-use super::Round;
 use super::memory::Record;
+use super::{Round, thinking};
 use crate::dialect::marker;
 use crate::request::replaced;
 use crate::toolset::{Loaded, Toolset};
@@ -50,37 +50,32 @@ pub(super) fn recalled(record: &Record, parts: &[&Part], toolset: &Toolset) -> V
         call.answer = answered(echo).answer;
     }
     if !parts.iter().any(|part| part.is_thinking()) {
-        drop_thinking(&mut rounds);
+        rounds.iter_mut().for_each(|round| thinking::drop_from(round, Part::is_thinking));
     }
-    let marker = parts.iter().rev().find_map(|part| marker(&part.json));
+    // A result keeps its cache breakpoint by itself.
+    let said = parts.iter().filter(|part| !matches!(part.kind, Kind::Outcome(_)));
+    let marker = said.rev().find_map(|part| marker(&part.json));
     let last = rounds
         .iter_mut()
         .flatten()
         .rev()
         .find(|part| !matches!(part.kind, Kind::Thinking | Kind::Fields));
     if let Some((marker, part)) = marker.zip(last) {
-        let members = Object::parse(&part.json).unwrap_or_default();
-        part.json = replaced(&members, &[("cache_control", Some(&marker))]);
+        set_marker(part, Some(&marker));
     }
     rounds
+}
+
+pub(super) fn set_marker(part: &mut Part, new: Option<&str>) {
+    if marker(&part.json).as_deref() != new {
+        let members = Object::parse(&part.json).unwrap_or_default();
+        part.json = replaced(&members, &[("cache_control", new)]);
+    }
 }
 
 fn is_same_json(one: &str, other: &str) -> bool {
     let value = |text| serde_json::from_str::<Value>(text).ok();
     one == other || value(one).is_some_and(|one| Some(one) == value(other))
-}
-
-pub(super) fn drop_thinking(rounds: &mut [Round]) {
-    rounds.iter_mut().for_each(|round| round.retain(|part| !part.is_thinking()));
-}
-
-/// Whether a turn thinks anew after it has spoken or thought, as it does after a hidden round.
-pub(super) fn thinks_twice(parts: &[&Part]) -> bool {
-    parts
-        .iter()
-        .filter(|part| !matches!(part.kind, Kind::Fields))
-        .skip(1)
-        .any(|part| part.is_thinking())
 }
 
 /// A `select:` of the tools that `parts` call although no search that we know of has found them.
@@ -109,5 +104,6 @@ pub(super) fn replayed_search(
         is_hidden: true,
         answer: Some(Outcome { loads, ..Outcome::new(id, "") }),
     };
-    (!names.is_empty()).then(|| vec![Part::new(Kind::Call(call))])
+    let round = thinking::for_replay(parts).into_iter().chain([Part::new(Kind::Call(call))]);
+    (!names.is_empty()).then(|| round.collect())
 }

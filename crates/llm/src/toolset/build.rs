@@ -48,8 +48,7 @@ impl Recipe {
                 > 0;
         let added: HashSet<_> = self.added.iter().collect();
         for tool in declared.iter_mut().filter(|tool| tool.is_deferred) {
-            let whole_group = Target { name: String::new(), ..tool.target() };
-            tool.is_late |= added.contains(&tool.target()) || added.contains(&whole_group);
+            tool.is_late |= has_placeholder || tool.is_among(&added);
         }
         let mut tools = name_tools(declared)?;
         let has_search = tools
@@ -100,6 +99,7 @@ impl Recipe {
     ) -> Result<Catalog, Failure> {
         let mut servers = Vec::<(Server, Vec<(usize, Policy)>)>::new();
         let mut positions = HashMap::<String, usize>::default();
+        let chosen: HashSet<_> = self.chosen.iter().collect();
         for (at, known) in tools.iter_mut().enumerate().filter(|(_, known)| known.is_deferred) {
             let tool = match known.declared.as_tool(&known.bare_name) {
                 Ok(tool) => tool,
@@ -117,7 +117,8 @@ impl Recipe {
             let name =
                 ToolName { server: &known.server, tool: &known.bare_name, listed: &known.name };
             let own = settings.policy(name, &tool, None, false);
-            let is_chosen = self.chosen.iter().any(|chosen| known.is_meant_by(chosen));
+            let is_chosen =
+                known.declared.is_among(&chosen) || chosen.contains(&Target::named(&*known.name));
             if is_chosen
                 || !known.declared.is_late && (own.always_load || is_gateway_tool(&known.name))
             {

@@ -16,7 +16,7 @@ use toolscout_engine::Snapshot;
 use toolscout_json::{ObjectWriter, Raw};
 use toolscout_search::{Catalog, Entry, ToolId};
 
-use crate::{Call, Declared, Dialect, Style, Target};
+use crate::{Call, Declared, Dialect, Group, Style, Target};
 
 /// How a tool that a search has found reaches the model.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -55,16 +55,6 @@ pub(crate) struct Known {
     /// Whether it is of a kind that cannot be deferred.
     must_stay: bool,
     entry: Option<ToolId>,
-}
-
-impl Known {
-    fn is_meant_by(&self, target: &Target) -> bool {
-        let group = self.declared.group.as_ref().map_or("", |group| &group.name);
-        (target.group.is_empty() && *self.name == *target.name)
-            || (target.group == group
-                && (target.name == self.declared.name
-                    || target.name.is_empty() && !group.is_empty()))
-    }
 }
 
 pub(crate) struct Toolset {
@@ -126,7 +116,13 @@ impl Toolset {
     /// The tool that `target` names, or all those of its group.
     pub fn find_all(&self, target: &Target) -> Vec<&Known> {
         match target.name.is_empty() {
-            true => self.tools.iter().filter(|tool| tool.is_meant_by(target)).collect(),
+            true => {
+                let is_its = |group: &Arc<Group>| group.name == target.group;
+                self.tools
+                    .iter()
+                    .filter(|tool| tool.declared.group.as_ref().is_some_and(is_its))
+                    .collect()
+            }
             false => self.find(target).into_iter().collect(),
         }
     }

@@ -119,23 +119,27 @@ fn permissions_hold_whatever_the_request_calls_the_server() {
 
 #[test]
 fn a_result_is_not_lost_when_the_backend_fails_after_the_call() {
-    let Connected { rig, notes, server, _home } = connected(json!({}));
-    let mut talk = talk(false, &server.url(), json!({}));
-    let heard =
-        rig.play(&mut talk, [vec![call("book_add", "{}")], vec![Piece::Fail(529, "busy".into())]]);
-    assert_eq!(
-        (heard.kinds(), heard.ending.as_str()),
-        (vec!["mcp_tool_use", "mcp_tool_result"], "pause_turn")
-    );
-    assert_eq!(rig.play(&mut talk, [vec![say("Done.")]]).words, "Done.");
-    assert_eq!(notes.received("tools/call").len(), 1);
+    for (status, body) in [(529, "busy"), (200, "{\"content\": [")] {
+        let Connected { rig, notes, server, _home } = connected(json!({}));
+        let mut talk = talk(false, &server.url(), json!({}));
+        let heard = rig.play(
+            &mut talk,
+            [vec![call("book_add", "{}")], vec![Piece::Fail(status, body.into())]],
+        );
+        assert_eq!(
+            (heard.kinds(), heard.ending.as_str()),
+            (vec!["mcp_tool_use", "mcp_tool_result"], "pause_turn")
+        );
+        assert_eq!(rig.play(&mut talk, [vec![say("Done.")]]).words, "Done.");
+        assert_eq!(notes.received("tools/call").len(), 1);
+    }
 }
 
 #[test]
 fn a_call_in_a_reply_that_was_cut_off_is_not_run() {
     let Connected { rig, notes, server, _home } = connected(json!({}));
     let whole = wire::Reply::new(API, 0, &[call("book_wipe", "")], &json!({})).events.concat();
-    let cut = whole.replace(r#""stop_reason":"tool_use""#, r#""stop_reason":"max_tokens""#);
+    let cut = whole.replace("end_turn", "max_tokens");
     let heard = rig.play(&mut talk(true, &server.url(), json!({})), [vec![Piece::Stream(cut)]]);
     assert_eq!((&heard.output[1]["is_error"], heard.ending.as_str()), (&json!(true), "max_tokens"));
     notes.assert_never_called();

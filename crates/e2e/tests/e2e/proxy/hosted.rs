@@ -222,3 +222,20 @@ fn invalid_requests_are_refused_as_anthropic_refuses_them() {
     assert_mentions(&talk.refusal(&rig.proxy, 400), &["srvtoolu_1"]);
     assert_eq!(rig.backend.bodies(), Vec::<Value>::new());
 }
+
+#[test]
+fn a_cache_breakpoint_stays_one_and_goes_when_the_client_moves_it() {
+    let (rig, mut talk) = (Rig::new(&[]), talk(false));
+    let markers = || rig.backend.last().to_string().matches("cache_control").count();
+    rig.play(&mut talk, [(); 10].map(|()| vec![call(BM25, json!({"query": "parcel"}))]));
+    for at in [18, 19] {
+        talk.history().truncate(2);
+        talk.history()[1]["content"][at]["cache_control"] = json!({"type": "ephemeral"});
+        rig.play(&mut talk, [vec![say("Done.")]]);
+        assert_eq!(markers(), 1);
+        talk.history()[1]["content"][at].as_object_mut().unwrap().remove("cache_control");
+        talk.tell("Go on");
+        rig.play(&mut talk, [vec![say("Bye.")]]);
+        assert_eq!(markers(), 0);
+    }
+}

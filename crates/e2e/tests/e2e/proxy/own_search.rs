@@ -80,6 +80,10 @@ fn wrapped_calls_are_read_as_models_write_them() {
         (wrapped("issue_refunds", "{}"), REFUND),
         (call("call_tool", json!({"name": REFUND, "id": 1})), "inside \"arguments\""),
         (call("call_tool", r#"{"name": "#), "no valid JSON"),
+        (
+            call("call_tool", json!({"name": REFUND, "arguments": {"a": 1}, "id": 1})),
+            "inside \"arguments\"",
+        ),
         (wrapped(REFUND, "[1]"), "JSON object"),
         (search("select:Bash"), "called directly: Bash"),
     ] {

@@ -91,7 +91,9 @@ fn after_a_restart_the_search_is_replayed_without_the_thinking() {
         rig.play(&mut talk, [vec![say("Done.")]]);
         let history = rig.backend.last()[api.history_key()].to_string();
         assert_mentions(&history, &["Early", "Fresh", &format!("select:{REFUND}"), "money back"]);
-        assert_omits(&history, &["\"Late"]);
+        // Only Anthropic's is signed here. Chat backends that think want thoughts before every call.
+        assert_eq!(history.contains("\"Late"), api != Api::Messages, "{history}");
+        assert_eq!(history.contains("I need these tools"), api == Api::Chat, "{history}");
     }
 }
 
@@ -140,4 +142,40 @@ fn one_callers_rounds_never_reach_anothers_history() {
     let other = rig.proxy.stranger().with("authorization", "Bearer other");
     assert_eq!(other.fetch("POST /v1/chat/completions", &talk.request.to_string()).whole().0, 200);
     assert_omits(&rig.backend.last().to_string(), &["private words"]);
+}
+
+#[test]
+fn conversations_that_look_alike_keep_their_own_rounds() {
+    let differences: [fn(&mut Talk, &str); 3] = [
+        |talk, own| talk.request["system"] = json!(own),
+        |talk, own| {
+            talk.history()[0]["content"] = json!([{"type": "image", "source": {"data": own}}])
+        },
+        |talk, own| talk.history().push(json!({"role": "system", "content": own})),
+    ];
+    for differ in differences {
+        let rig = Rig::deferring();
+        let [mut first, _] = ["first", "second"].map(|own| {
+            let mut talk = Talk::new(Api::Messages, true, Api::Messages.shop());
+            differ(&mut talk, own);
+            rig.play(&mut talk, [vec![search(&format!("{own} query"))], vec![say("Which order?")]]);
+            talk
+        });
+        first.tell("This one");
+        rig.play(&mut first, [vec![say("Done.")]]);
+        assert_mentions(&rig.backend.last().to_string(), &["first query"]);
+    }
+}
+
+#[test]
+fn an_item_loses_its_id_with_the_reasoning_before_it() {
+    let (rig, mut talk) =
+        (Rig::deferring(), Talk::new(Api::Responses, true, Api::Responses.shop()));
+    talk.history().extend([
+        json!({"type": "reasoning", "id": "rs_1", "encrypted_content": "sealed"}),
+        json!({"type": "function_call", "id": "fc_1", "call_id": "c", "name": REFUND, "arguments": "{}"}),
+        json!({"type": "function_call_output", "call_id": "c", "output": "done", "namespace": "n"}),
+    ]);
+    rig.play(&mut talk, [vec![say("Done.")]]);
+    assert_omits(&rig.backend.last()["input"].to_string(), &["sealed", "fc_1", "namespace"]);
 }

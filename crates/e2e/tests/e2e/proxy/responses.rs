@@ -122,23 +122,85 @@ fn namespaces_and_custom_tools_work_without_any_search() {
         rig.play(&mut talk, [vec![say("Done.")]]);
         assert_eq!(rig.backend.last_result(API), "patched");
         rig.backend.assert_each_request_extends_the_last(API);
+
+        talk.tell("Again");
+        let misnamed = call("apply_patch", json!({"patch": "a"}));
+        assert_eq!(rig.play(&mut talk, [vec![misnamed], vec![say("Oh.")]]).kinds(), ["message"]);
+        assert_mentions(&rig.backend.last_result(API), &["\"input\""]);
     }
 }
 
 #[test]
-fn a_stored_response_goes_on_from_its_last_round() {
+fn a_response_with_hidden_rounds_cannot_be_gone_on_from() {
     for is_streamed in [true, false] {
         let (rig, mut talk) = (Rig::deferring(), Talk::new(API, is_streamed, API.shop()));
         let heard = rig.play(&mut talk, [vec![search("parcel")], vec![say("Found.")]]);
         talk.request["previous_response_id"] = heard.reply["id"].clone();
-        talk.history().truncate(1);
-        rig.play(&mut talk, [vec![say("Done.")]]);
-        assert_eq!(
-            (
-                text(&rig.backend.last()["previous_response_id"]),
-                tool_names(&rig.backend.last()).len()
-            ),
-            ("resp_1", 4)
-        );
+        assert_mentions(&talk.refusal(&rig.proxy, 400), &["previous_response_id", "store: true"]);
+
+        let mut talk = Talk::new(API, is_streamed, API.shop());
+        talk.request["store"] = json!(true);
+        rig.play(&mut talk, [vec![say("Hi")]]);
+        assert_eq!(rig.backend.last()["tools"], json!(API.shop()));
+    }
+}
+
+#[test]
+fn a_path_loads_its_whole_namespace() {
+    let tools: Vec<_> =
+        (0..8).map(|number| deferred(API.tool(&format!("t{number}"), ""))).collect();
+    let namespace = shop(json!(null)).with("tools", json!(tools));
+    let (rig, mut talk) =
+        (Rig::new(&[]), Talk::new(API, true, [json!({"type": "tool_search"}), namespace.clone()]));
+    let heard = rig.play(
+        &mut talk,
+        [vec![call("tool_search", json!({"paths": ["mcp__shop"]}))], vec![say("Hi")]],
+    );
+    assert_eq!(heard.output[1]["tools"], json!([namespace]));
+}
+
+#[test]
+fn items_are_told_apart_however_a_backend_numbers_them() {
+    let pieces =
+        [think("Hm"), say("Hi"), wrapped(TRACK, r#"{"id":1}"#), call("Bash", r#"{"id":2}"#)];
+    let regular = events(&wire::Reply::new(API, 0, &pieces, &json!({})).events.concat());
+    let is_done = |event: &Value| event["type"] == "response.output_item.done";
+    let last = regular.len() - 1;
+
+    // llama.cpp: no indices, no ids on calls, and every item ends last.
+    let mut llama = regular.clone();
+    llama[..last].sort_by_key(is_done);
+    for event in &mut llama {
+        event.as_object_mut().unwrap().remove("output_index");
+        if let Some(call) = event.get_mut("item").filter(|item| item["type"] == "function_call") {
+            call.as_object_mut().unwrap().remove("id");
+        }
+    }
+    // Ollama: one index, a message that never ends, and another order at the end.
+    let mut ollama = regular.clone();
+    ollama[last]["response"]["output"].as_array_mut().unwrap().rotate_left(2);
+    ollama.retain(|event| !(is_done(event) && event["item"]["type"] == "message"));
+    ollama
+        .iter_mut()
+        .filter_map(|event| event.get_mut("output_index"))
+        .for_each(|index| *index = json!(0));
+    // vLLM: other ids at the end, and an item that was never streamed.
+    let mut vllm = regular;
+    vllm.retain(|event| event["output_index"] != 0);
+    let last = vllm.last_mut().unwrap();
+    *last = parse(&last.to_string().replace("_0_", "_new_"));
+
+    let rig = Rig::deferring();
+    for stream in [llama, ollama, vllm] {
+        rig.backend.script([vec![Piece::Stream(
+            stream.iter().map(|event| format!("data: {event}\n\n")).collect(),
+        )]]);
+        let body = Talk::new(API, true, API.shop()).send(&rig.proxy).whole().1;
+        let heard = events(&body);
+        let output = &heard.last().unwrap()["response"]["output"];
+        let names: Vec<_> = items(output).filter_map(|item| item["name"].as_str()).collect();
+        assert_eq!((names, items(output).count()), (vec![TRACK, "Bash"], 4), "{body}");
+        assert_eq!(heard.iter().filter(|event| is_done(event)).count(), 4, "{body}");
+        assert_omits(&body, &["call_tool"]);
     }
 }

@@ -29,16 +29,23 @@ fn words_arrive_before_the_reply_ends_and_hanging_up_cancels_it() {
 }
 
 #[test]
-fn a_silent_stream_gets_pings() {
-    let site = Site::start(|request| {
-        request.write("HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\n\r\n")
+fn a_silent_stream_gets_pings_even_before_the_backends_headers() {
+    let (site, sandbox) = (Site::start(|_| {}), Sandbox::new());
+    let proxy = start_proxy(&sandbox, &site.url.replace("/mcp", ""), &[]);
+    let talk = Talk::new(Api::Messages, true, Api::Messages.shop());
+    let mut replies = [1, 2, 3].map(|count| {
+        let reply = talk.send(&proxy);
+        wait_until("the backend's request", || site.requests().len() == count);
+        reply
     });
-    let sandbox = Sandbox::new();
-    let proxy = start_proxy(&sandbox, &site.url.replace("/mcp", ""), &["--tool-search", "true"]);
-    assert_eq!(
-        Talk::new(Api::Messages, true, Api::Messages.shop()).send(&proxy).message().json["type"],
-        "ping"
-    );
+    let (requests, head) =
+        (site.requests(), "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\n\r\n");
+    requests[0].write(head);
+    replies.iter_mut().for_each(|reply| assert_eq!(reply.message().json["type"], "ping"));
+    requests[1].write(&format!("{head}data: {{\"type\":\"message_stop\"}}\n\n"));
+    assert_eq!(replies[1].message().json["type"], "message_stop");
+    requests[2].reply(400, "", r#"{"error":{"message":"Too long"}}"#);
+    assert_eq!(replies[2].message().json["error"]["message"], "Too long");
 }
 
 #[test]
@@ -86,4 +93,31 @@ fn calls_survive_odd_deltas() {
         [json!("😀"), json!(2)].map(|id| ("Bash".to_owned(), json!({"id": id})))
     );
     assert_eq!(heard.ending, "tool_calls");
+}
+
+#[test]
+fn chat_thinking_is_joined_and_a_call_that_is_cut_short_is_an_error() {
+    let (rig, mut talk) = (Rig::deferring(), Talk::new(Api::Chat, true, Api::Chat.shop()));
+    let stream = |deltas: &[Value]| {
+        let chunks = deltas.iter().map(|delta| {
+            format!("data: {}\n\n", json!({"id": "c", "choices": [{"delta": delta}]}))
+        });
+        vec![Piece::Stream(chunks.collect::<String>() + "data: [DONE]\n\n")]
+    };
+    let thought = |words: &str, signature: &str| json!({"thinking_blocks": [{"type": "thinking", "thinking": words, "signature": signature}]});
+    let calling = |name: &str, arguments: &str| json!({"tool_calls": [{"index": 0, "id": "", "function": {"name": name, "arguments": arguments}}]});
+    let searching =
+        [thought("Let ", ""), thought("me", ""), thought("", "S"), calling("search_tools", "{}")];
+    let heard = rig.play(
+        &mut talk,
+        [stream(&searching), stream(&[calling("Bash", "{}"), calling("Bash", "{}")])],
+    );
+    assert_eq!(
+        rig.backend.last()["messages"][1]["thinking_blocks"],
+        thought("Let me", "S")["thinking_blocks"]
+    );
+    assert_eq!(heard.called(), ["Bash", "Bash"]);
+
+    rig.backend.script([stream(&[calling("Bash", r#"{"id":"#)])]);
+    assert!(events(&talk.send(&rig.proxy).whole().1).pop().unwrap()["error"].is_object());
 }

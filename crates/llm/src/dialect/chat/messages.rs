@@ -48,6 +48,32 @@ pub(super) fn model_parts(message: &Object<'_>) -> Vec<Part> {
     groups.map(|(kind, group)| Part::read(kind, group.finish())).chain(calls).collect()
 }
 
+/// `message` with each streamed block of thinking in one piece, which its signature ends.
+pub(super) fn joined_thoughts(message: &str) -> String {
+    let message = members(message);
+    let join = |pieces: Vec<Raw<'_>>| {
+        let mut blocks = Vec::<Merged>::new();
+        for piece in pieces.into_iter().filter_map(Raw::as_object) {
+            let is_open = |block: &&mut Merged| {
+                let is_sealed =
+                    !block.text("signature").is_empty() || !block.text("data").is_empty();
+                block.text("type") == string(&piece, "type") && !is_sealed
+            };
+            match blocks.last_mut().filter(is_open) {
+                Some(block) => block.add_all(&piece, &["format"]),
+                None => blocks.push(Merged::of(&piece)),
+            }
+        }
+        array(blocks.iter().map(Merged::json))
+    };
+    let joined: Vec<_> =
+        THINKING.iter().filter_map(|&key| Some((key, join(message.array(key)?)))).collect();
+    replaced(
+        &message,
+        &joined.iter().map(|(key, json)| (*key, Some(json.as_str()))).collect::<Vec<_>>(),
+    )
+}
+
 pub(super) fn read_call(json: Raw<'_>) -> Part {
     let entry = json.as_object().unwrap_or_default();
     let call = match entry.object("function") {

@@ -3,11 +3,11 @@
 
 use toolscout_json::{Object, ObjectWriter, Raw, array, quote};
 
-use super::messages::{model_parts, read_call, write_call, write_model};
+use super::messages::{joined_thoughts, model_parts, read_call, write_call, write_model};
 use crate::dialect::merged::Merged;
 use crate::dialect::{Arrival, Reply, Tally, event, members, parse_reply, string};
 use crate::request::replaced;
-use crate::{Dialect, Failure, Kind, Part, Request};
+use crate::{Dialect, Failure, Kind, Part, Request, Style};
 
 /// What the text of one round and that of the next have between them.
 const ROUND_BREAK: &str = r#"{"content":"\n\n"}"#;
@@ -84,8 +84,11 @@ impl Joined {
     /// Some backends give every call the index 0, or none.
     fn add_call_delta(&mut self, delta: &Object<'_>) {
         let (index, id) = (delta.get("index").and_then(Raw::as_u64), string(delta, "id"));
-        let is_its_call = |(own, call): &(Option<u64>, Merged)| {
-            *own == index && (id.is_empty() || ["", &id].contains(&call.text("id")))
+        let has_name = delta.object("function").is_some_and(|it| !string(&it, "name").is_empty());
+        let is_its_call = |(own, call): &(Option<u64>, Merged)| match id.as_str() {
+            _ if *own != index => false,
+            "" => !(has_name && has_whole_arguments(call)),
+            id => ["", id].contains(&call.text("id")),
         };
         let at = self.calls.iter().rposition(is_its_call).unwrap_or_else(|| {
             self.calls.push((index, Merged::default()));
@@ -93,6 +96,12 @@ impl Joined {
         });
         self.calls[at].1.add_all(delta, &["index"]);
     }
+}
+
+fn has_whole_arguments(call: &Merged) -> bool {
+    let call = read_call(Raw::trusted(&call.json()));
+    call.call()
+        .is_some_and(|call| Raw::parse(&call.arguments).is_ok() || call.style == Style::Opaque)
 }
 
 impl Reply for Joined {
@@ -151,11 +160,14 @@ impl Reply for Joined {
 
     fn end_round(&mut self) -> Result<(Vec<Arrival>, bool), Failure> {
         let ending = self.ending.take();
-        if !std::mem::take(&mut self.has_ended) && ending.is_none() {
+        let has_whole_calls = || self.calls.iter().all(|(_, call)| has_whole_arguments(call));
+        if ending.is_none() && !(self.has_ended && has_whole_calls()) {
             return Err(Failure::ended_early());
         }
+        self.has_ended = false;
         self.tally.close_round();
-        let said = model_parts(&members(&std::mem::take(&mut self.message).json()));
+        let said =
+            model_parts(&members(&joined_thoughts(&std::mem::take(&mut self.message).json())));
         let said = said.into_iter().map(|part| Arrival { part, is_shown: self.is_streamed });
         let calls = self.calls.drain(..).map(|(_, call)| Arrival {
             part: read_call(Raw::trusted(&call.json())),

@@ -1,5 +1,6 @@
 //! OpenAI Responses.
 
+mod items;
 mod read;
 mod reply;
 mod tools;

@@ -17,6 +17,8 @@ pub(super) fn request(body: Object<'_>) -> Result<Request<'_>, Failure> {
         |key: &&str| request.body.given(key).is_some_and(|value| value.as_bool() != Some(false));
     request.held_by =
         ["previous_response_id", "conversation", "background"].into_iter().find(is_set);
+    // Its next request will name this response instead of repeating the conversation.
+    request.may_defer = request.body.bool("store") != Some(true);
     request.chosen = tools::chosen(&request.body.object("tool_choice").unwrap_or_default());
     let input = request.body.given("input").unwrap_or(Raw::trusted("[]"));
     if let Some(text) = input.as_str() {
@@ -70,7 +72,9 @@ pub(super) fn request(body: Object<'_>) -> Result<Request<'_>, Failure> {
                     .finish();
                 (Role::Model, Kind::Call(call(&item, arguments, Style::Freeform)))
             }
-            "custom_tool_call_output" => {
+            kind if kind == "custom_tool_call_output"
+                || kind == "function_call_output" && item.get("namespace").is_some() =>
+            {
                 let blocks = item
                     .array("output")
                     .into_iter()

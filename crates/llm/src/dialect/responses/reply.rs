@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use toolscout_json::{Object, ObjectWriter, Raw, array};
 
-use super::{error_data, read, write};
+use super::items::Items;
+use super::{error_data, write};
 use crate::dialect::{Arrival, Reply, Tally, event, members, parse_reply, string};
 use crate::request::replaced;
 use crate::toolset::Toolset;
@@ -23,21 +24,11 @@ pub(super) struct Joined {
     last: String,
     has_ended: bool,
     rounds: usize,
-    open: Vec<Open>,
-    /// How many items of this round are whole.
-    done: usize,
+    items: Items,
     output: Vec<String>,
     events: String,
     sequence: usize,
     tally: Tally,
-}
-
-/// An item that is still coming.
-struct Open {
-    index: Option<u64>,
-    id: Option<String>,
-    /// Its index for the client, unless it is held back until it is whole.
-    shown_at: Option<usize>,
 }
 
 impl Joined {
@@ -52,8 +43,7 @@ impl Joined {
             last: String::new(),
             has_ended: false,
             rounds: 0,
-            open: Vec::new(),
-            done: 0,
+            items: Items::default(),
             output: Vec::new(),
             events: String::new(),
             sequence: 0,
@@ -96,21 +86,8 @@ impl Joined {
         }
     }
 
-    fn position(&self, index: Option<u64>, id: Option<&str>) -> Option<usize> {
-        self.open.iter().rposition(|open| {
-            match (index.zip(open.index), id.zip(open.id.as_deref())) {
-                (Some((one, other)), _) => one == other,
-                (_, Some((one, other))) => one == other,
-                _ => true,
-            }
-        })
-    }
-
-    fn complete(&mut self, index: Option<u64>, item: Raw<'_>) -> Arrival {
-        let members = item.as_object().unwrap_or_default();
-        let shown_at = self
-            .position(index, members.str("id").as_deref())
-            .and_then(|at| self.open.remove(at).shown_at);
+    /// Ends `item` for the client, if that has seen it begin.
+    fn show_done(&mut self, shown_at: Option<usize>, item: Raw<'_>) {
         if let Some(at) = shown_at {
             self.output[at] = item.to_string();
             self.emit(
@@ -118,8 +95,6 @@ impl Joined {
                 &[("output_index", Some(&at.to_string())), ("item", Some(item.text()))],
             );
         }
-        self.done += 1;
-        Arrival { part: Part::read(read::plain(&members).1, item), is_shown: shown_at.is_some() }
     }
 
     /// Takes the round's last word, and gives the items that only it has.
@@ -128,8 +103,11 @@ impl Joined {
         self.start(&response);
         self.tally.note(response.given("usage"));
         (self.last, self.has_ended) = (json.to_string(), true);
-        let output = response.array("output").unwrap_or_default().into_iter().zip(0..);
-        output.skip(self.done).map(|(item, at)| self.complete(Some(at), item)).collect()
+        for item in response.array("output").unwrap_or_default() {
+            let shown_at = self.items.confirm(item);
+            self.show_done(shown_at, item);
+        }
+        self.items.take_ready()
     }
 }
 
@@ -158,23 +136,22 @@ impl Reply for Joined {
                 let is_live = members.str("type").as_deref() != Some("function_call")
                     || passes(&string(&members, "name"))
                         && members.given("namespace").is_none()
-                        && self.open.iter().all(|open| open.shown_at.is_some());
+                        && !self.items.holds_one_back();
                 let shown_at = (self.is_streamed && is_live).then_some(self.output.len());
                 if let Some(at) = shown_at {
                     self.output.push(item.to_string());
                     self.forward(&data, &[("output_index", Some(&at.to_string()))]);
                 }
-                self.open.push(Open { index, id: members.str("id").map(String::from), shown_at });
+                self.items.add(index, &members, shown_at);
             }
             ("response.output_item.done", Some(item), _) => {
-                return Ok(vec![self.complete(index, item)]);
+                let shown_at = self.items.complete(item);
+                self.show_done(shown_at, item);
+                return Ok(self.items.take_ready());
             }
             _ if index.is_none() && data.get("item_id").is_none() => self.forward(&data, &[]),
             _ => {
-                if let Some(at) = self
-                    .position(index, data.str("item_id").as_deref())
-                    .and_then(|at| self.open[at].shown_at)
-                {
+                if let Some(at) = self.items.shown_at(index, &string(&data, "item_id")) {
                     self.forward(&data, &[("output_index", Some(&at.to_string()))]);
                 }
             }
@@ -193,15 +170,13 @@ impl Reply for Joined {
 
     fn end_round(&mut self) -> Result<(Vec<Arrival>, bool), Failure> {
         let is_cut = members(&self.last).str("status").as_deref() == Some("incomplete");
-        if !std::mem::take(&mut self.has_ended)
-            || !is_cut && self.open.iter().any(|open| open.shown_at.is_none())
-        {
+        let (arrivals, has_lost_a_call) = std::mem::take(&mut self.items).finish();
+        if !std::mem::take(&mut self.has_ended) || has_lost_a_call && !is_cut {
             return Err(Failure::ended_early());
         }
         self.tally.close_round();
-        self.open.clear();
-        (self.rounds, self.done) = (self.rounds + 1, 0);
-        Ok((Vec::new(), is_cut))
+        self.rounds += 1;
+        Ok((arrivals, is_cut))
     }
 
     fn show(&mut self, part: &Part) {
@@ -271,13 +246,8 @@ impl Reply for Joined {
         &self.tally
     }
 
-    fn ids(&self) -> Option<(String, String)> {
-        let last = members(&self.last).str("id")?.into_owned();
-        let first = self
-            .id
-            .as_deref()
-            .filter(|_| self.is_streamed)
-            .and_then(|id| Raw::trusted(id).as_str());
-        Some((first.map_or_else(|| last.clone(), String::from), last))
+    fn id(&self) -> Option<String> {
+        let first = self.id.as_deref().filter(|_| self.is_streamed).map(Raw::trusted);
+        Some(first.or(members(&self.last).get("id"))?.as_str()?.into_owned())
     }
 }
