@@ -1,4 +1,4 @@
-//! Probes of the search and encoder crates.
+//! Probes of the library and the encoder.
 
 use std::fs;
 use std::sync::mpsc;
@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use toolscout_config::Environment;
 use toolscout_encoder::{Pace, Source, Store};
-use toolscout_search::{Catalog, Encoder, Index, Query, catalog_file};
+use toolscout_search::{Catalog, Encoder, Index, catalog_file};
 
 use crate::timed;
 
@@ -31,10 +31,13 @@ fn each_timed<T>(queries: &[String], run: impl Fn(&str) -> T) -> (Vec<T>, Vec<f6
 }
 
 pub fn rank(catalog: &str, queries: &str) -> Result<Value> {
-    let (index, queries) = (read_index(catalog)?, read_queries(queries)?);
-    let ((), build) = timed(|| index.prepare());
-    let (found, times) = each_timed(&queries, |query| index.search(&Query::parse(query), HITS));
-    ensure!(found.iter().any(|results| results.hits.len() == HITS), "no query found enough tools");
+    let (catalog, queries) = (fs::read_to_string(catalog)?, read_queries(queries)?);
+    let index = toolscout::Index::from_json(&catalog)?;
+    let (prepared, build) = timed(|| index.prepare());
+    prepared?;
+    let search = |query: &str| index.search(query, HITS).map_or(0, |found| found.hits().len());
+    let (found, times) = each_timed(&queries, search);
+    ensure!(found.contains(&HITS), "no query found enough tools");
     Ok(json!({"Build the index, ms": [build], "Rank by words, ms": times}))
 }
 

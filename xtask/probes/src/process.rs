@@ -16,7 +16,10 @@ pub fn command(expected: &str, program: &str, arguments: &[&str]) -> Result<Valu
     let (output, usage) = (output?, getrusage(UsageWho::RUSAGE_CHILDREN)?);
     let [printed, log] = [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
     // Status 1 also means findings.
-    let has_run = matches!(output.status.code(), Some(0 | 1)) && printed.contains(expected);
+    let has_run = match output.status.code() {
+        Some(0) => printed.contains(expected) || log.contains(expected),
+        status => status == Some(1) && !printed.is_empty() && printed.contains(expected),
+    };
     ensure!(has_run, "{} without {expected:?}:\n{printed:.2000}\n{log}", output.status);
     let cpu = (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e3;
     let unit = if cfg!(target_os = "macos") { 1. } else { 1024. };

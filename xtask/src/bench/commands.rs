@@ -1,6 +1,7 @@
 //! Each command from spawn to exit, with a warm cache and no model.
 
 use anyhow::{Context, Result};
+use serde_json::json;
 use xtask_replay::ECHO_TOOL;
 
 use super::PROBES;
@@ -33,17 +34,37 @@ pub fn measure(plan: &Plan, workloads: &Workloads, figures: &mut Figures) -> Res
             ("eval", &["--json", &queries], "lexical"),
             ("cost", &["--json"], PROBE_SERVER),
             ("lint", &["--json"], "findings"),
+            ("doctor", &["--json"], "sections"),
+            ("refresh", &[PROBE_SERVER], PROBE_SERVER),
+            ("logs", &["--json", PROBE_SERVER], ""),
+            ("add", &["another", "--", "true"], "another"),
+            ("disable", &[PROBE_SERVER], PROBE_SERVER),
+            ("remove", &[PROBE_SERVER], PROBE_SERVER),
+            ("setup", &["--client", "cursor", "--yes"], "cursor"),
         ];
         for &(name, arguments, expected) in commands {
-            let own = stage.toolscout(name)?;
-            let mut timed = stage.sandbox.command(plan.profile.binary(PROBES));
-            timed
-                .args(["command", expected])
-                .arg(own.get_program())
-                .args(own.get_args())
-                .args(arguments);
-            timed.envs(own.get_envs().filter_map(|(name, value)| Some((name, value?))));
-            let runs = plan.repeat(2 * plan.rounds, |_| printed_samples(&mut timed));
+            // Each run gets its config anew, since some edit it.
+            let run = |_| {
+                let (own, sandbox) = (stage.toolscout(name)?, &stage.sandbox);
+                let mut timed = sandbox.command(plan.profile.binary(PROBES));
+                timed.args(["command", expected]).arg(own.get_program());
+                if name == "setup" {
+                    sandbox.write(
+                        "home/.cursor/mcp.json",
+                        json!({"mcpServers": servers}).to_string(),
+                    )?;
+                    let home = sandbox.path("first-run");
+                    std::fs::remove_dir_all(&home).ok();
+                    timed.arg(name).env("TOOLSCOUT_HOME", home).env("HF_HUB_OFFLINE", "1");
+                } else {
+                    timed.args(own.get_args());
+                    timed.envs(own.get_envs().filter_map(|(name, value)| Some((name, value?))));
+                }
+                // No client of this machine's may be found, nor its settings.
+                timed.env("TOOLSCOUT_SYSTEM_ROOT", sandbox.path("system")).env("PATH", "");
+                printed_samples(timed.args(arguments))
+            };
+            let runs = plan.repeat(2 * plan.rounds, run);
             for mut run in runs.with_context(|| format!("{name} on {}", workload.title))? {
                 for column in COLUMNS {
                     let samples = run.remove(column).unwrap_or_default();
