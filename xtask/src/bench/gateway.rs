@@ -31,7 +31,7 @@ fn rounds(contender: Contender, size: Size) -> usize {
         // It indexes about two tools a second.
         (Contender::RatelHybrid, _) => usize::from(size == Size::Small),
         (Contender::Warm, _) => usize::MAX,
-        (Contender::Cold, Size::Huge) | (Contender::FastMcp, Size::Large) => 1,
+        (Contender::FastMcp, Size::Large) => 1,
         (_, Size::Huge) => 0,
         (Contender::FastMcp, _) | (_, Size::Small) => 2,
         _ => usize::MAX,

@@ -53,13 +53,14 @@ pub fn run(options: Options) -> Result<()> {
     namespace::go_offline_after(|| prepare(&plan))?;
     let (started, mut figures) = (Instant::now(), Figures::default());
     let workloads = Workloads::new(options.data.as_deref(), &plan)?;
-    gateway::measure(&plan, &workloads, &mut figures)?;
-    quiet::measure(&plan, &workloads, &mut figures)?;
-    library::measure(&plan, &workloads, &mut figures)?;
-    proxy::measure(&plan, &workloads, &mut figures)?;
-    commands::measure(&plan, &workloads, &mut figures)?;
+    // A part that fails costs its own figures, not the minutes that the others took.
+    let parts =
+        [gateway::measure, quiet::measure, library::measure, proxy::measure, commands::measure];
+    let outcomes = parts.map(|measure| measure(&plan, &workloads, &mut figures));
     eprintln!("Measured for {} seconds", started.elapsed().as_secs());
-    report::publish(&plan, &workloads, &figures, options.write)
+    let writes_docs = options.write && outcomes.iter().all(Result::is_ok);
+    report::publish(&plan, &workloads, &figures, writes_docs)?;
+    outcomes.into_iter().collect()
 }
 
 /// All that needs the network.
