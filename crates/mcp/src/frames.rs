@@ -1,12 +1,14 @@
 use std::io;
+use std::time::Duration;
 
 use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
 use toolscout_json::Outline;
 
 const READ_BUFFER_BYTES: usize = 64 << 10;
 
-/// One large message should not cost its memory for good.
+/// One large message should not cost its memory for good, nor a run of them fresh pages for each.
 const KEPT_LINE_BYTES: usize = 4 << 20;
+const KEEPING_TIME: Duration = Duration::from_millis(500);
 
 #[derive(Debug)]
 pub enum Frame<'a> {
@@ -34,8 +36,14 @@ impl<R: AsyncRead + Unpin> Frames<R> {
     pub async fn next(&mut self) -> io::Result<Option<Frame<'_>>> {
         loop {
             if std::mem::take(&mut self.is_line_done) {
+                self.line.shrink_to(KEPT_LINE_BYTES.max(2 * self.line.len()));
                 self.line.clear();
-                self.line.shrink_to(KEPT_LINE_BYTES);
+            }
+            if self.line.is_empty() && self.line.capacity() > KEPT_LINE_BYTES {
+                match tokio::time::timeout(KEEPING_TIME, self.reader.fill_buf()).await {
+                    Ok(next) => next.map(|_| ())?,
+                    Err(_) => self.line.shrink_to(KEPT_LINE_BYTES),
+                }
             }
             // Buffered lines would otherwise let a flood starve every other task.
             tokio::task::coop::consume_budget().await;

@@ -16,7 +16,8 @@ use crate::sandbox::Sandbox;
 pub const ENCODING: &str = "toolscout, encoding";
 pub const IDLE: &str = "Idle, CPU ms a second";
 
-const TIME_TO_START_ENCODING: Duration = Duration::from_secs(20);
+const TIME_TO_ENCODE: Duration = Duration::from_secs(90);
+const LEAST_BATCHES: usize = 3;
 
 /// Threads that are no longer needed end after ten seconds.
 const TIME_TO_SETTLE: Duration = Duration::from_secs(12);
@@ -44,14 +45,17 @@ pub fn measure(plan: &Plan, workloads: &Workloads, figures: &mut Figures) -> Res
         }
         let (mut session, vector_bytes) = (ready(stage)?, || models::vector_bytes(&stage.sandbox));
         let started = Instant::now();
-        while vector_bytes()? == 0 && started.elapsed() < TIME_TO_START_ENCODING {
+        while vector_bytes()? == 0 && started.elapsed() < TIME_TO_ENCODE {
             sleep(Duration::from_millis(10));
         }
         let before = vector_bytes()?;
-        for _ in 0..3 {
+        let (mut batches, has_encoded) = (0, || anyhow::Ok(vector_bytes()? > before));
+        while batches < LEAST_BATCHES || is_encoding && !has_encoded()? {
+            ensure!(started.elapsed() < TIME_TO_ENCODE, "nothing was encoded during the calls");
             figures.column(table, name).add(SMALL_CALL[0], session.small_calls()?);
+            batches += 1;
         }
-        ensure!((vector_bytes()? > before) == is_encoding, "{name} did not do as its name says");
+        ensure!(is_encoding || !has_encoded()?, "the calls to compare with met an encoding too");
     }
     if plan.wants(&[Row::Idle]) {
         let session = ready(&stages[0].1)?;

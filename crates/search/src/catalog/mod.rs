@@ -13,6 +13,8 @@ use foldhash::{HashMap, HashMapExt, HashSet};
 pub use server::Server;
 pub use tool::{MalformedTool, Tool};
 
+use crate::render::Shown;
+
 /// A tool's place in one [`Catalog`].
 pub type ToolId = usize;
 
@@ -49,9 +51,18 @@ pub struct Entry {
     server: Arc<Server>,
     tool: Arc<Tool>,
     policy: Policy,
+    shown: OnceLock<Box<Shown>>,
 }
 
 impl Entry {
+    fn new(name: Arc<str>, server: Arc<Server>, tool: Arc<Tool>, policy: Policy) -> Self {
+        Self { name, server, tool, policy, shown: OnceLock::new() }
+    }
+
+    pub(crate) fn shown(&self) -> &Shown {
+        self.shown.get_or_init(Box::default)
+    }
+
     /// The unique, portable name: `server__tool` where that will do.
     pub fn name(&self) -> &str {
         &self.name
@@ -140,7 +151,7 @@ impl Catalog {
                     catalog.denied.extend([name, joined.clone()]);
                 } else {
                     let (server, tool) = (server.clone(), tool.clone());
-                    catalog.add(Entry { name, server, tool, policy });
+                    catalog.add(Entry::new(name, server, tool, policy));
                 }
             }
             catalog.servers.push((server.clone(), first..catalog.entries.len()));
@@ -158,7 +169,7 @@ impl Catalog {
             let first = catalog.entries.len();
             for tool in &server.tools {
                 let (name, policy) = describe(&server, tool);
-                let entry = Entry { name, server: server.clone(), tool: tool.clone(), policy };
+                let entry = Entry::new(name, server.clone(), tool.clone(), policy);
                 catalog.add(entry);
             }
             catalog.servers.push((server, first..catalog.entries.len()));

@@ -1,3 +1,6 @@
+use std::borrow::Cow;
+
+use super::shown::Piece;
 use super::{CALL_READ_TOOL, CALL_TOOL, Outage, estimate_tokens, listing, signature, unresolved};
 use crate::text::tidy;
 use crate::{Catalog, Entry, Form, Hit, Match, Results, ToolId};
@@ -138,38 +141,51 @@ impl Answer<'_> {
             _ => self.max_results.max(most.saturating_add(WEAK_RUNNERS_UP)),
         };
         let hits = &self.results.hits[..shown.min(self.results.hits.len())];
-        let lines: Vec<_> = hits.iter().map(|hit| runner_up(&self.catalog[hit.tool])).collect();
+        let line = |hit: &Hit| {
+            let entry = &self.catalog[hit.tool];
+            entry.shown().line.get_or_init(|| runner_up(entry).into())
+        };
+        let lines: Vec<_> = hits.iter().map(line).collect();
         // Every hit is at least named, so its line is paid for first.
-        let costs: Vec<_> = lines.iter().map(|line| estimate_tokens(line)).collect();
-        let mut spent = costs.iter().sum::<usize>() + estimate_tokens(MORE);
+        let mut spent: usize = lines.iter().map(|line| line.cost.tokens()).sum();
+        spent += estimate_tokens(MORE);
 
         let (mut text, mut rest, mut full) = (String::new(), String::new(), Vec::<ToolId>::new());
         for (rank, (&Hit { tool, .. }, line)) in hits.iter().zip(&lines).enumerate() {
             let entry = &self.catalog[tool];
             if rank < most && (rank == 0 || spent < room) {
-                let mut block = full_hit(entry, chars);
+                let block = self.in_full(entry, chars);
                 let is_new_server =
                     full.iter().all(|&id| self.catalog[id].server().name != entry.server().name);
-                if is_good && is_new_server {
-                    block += &instructions(entry, chars);
-                }
-                let cost = estimate_tokens(&block);
-                let with_block = (spent + cost).saturating_sub(costs[rank]);
+                let about = (is_good && is_new_server).then(|| instructions(entry, chars));
+                let about = about.unwrap_or_default();
+                let cost = block.cost.and(&about).tokens();
+                let with_block = (spent + cost).saturating_sub(line.cost.tokens());
                 let fits =
                     if is_good { rank == 0 || with_block <= room } else { cost <= WEAK_HIT_TOKENS };
                 if fits {
-                    text += &block;
+                    text.extend([&*block.text, &about]);
                     spent = with_block;
                     full.push(tool);
                     continue;
                 }
             }
-            rest += line;
+            rest += &line.text;
         }
         if !rest.is_empty() {
             text.extend([MORE, &rest]);
         }
         (text, full)
+    }
+
+    /// Only the usual form is kept, which is that of a good match.
+    fn in_full<'e>(&self, entry: &'e Entry, chars: usize) -> Cow<'e, Piece> {
+        let write = || Piece::from(full_hit(entry, chars));
+        let is_usual = chars == self.budget.description_chars;
+        match is_usual.then(|| entry.shown().in_full.get_or_init(|| (chars, write()))) {
+            Some((cut_at, kept)) if *cut_at == chars => Cow::Borrowed(kept),
+            _ => Cow::Owned(write()),
+        }
     }
 
     fn names(&self) -> String {

@@ -4,6 +4,7 @@ mod answer;
 mod definition;
 mod notices;
 mod overview;
+mod shown;
 mod signature;
 mod tokens;
 
@@ -11,6 +12,7 @@ pub use answer::{Answer, AnswerBudget};
 pub use definition::definition;
 pub use notices::{LOGIN_NEEDED, Outage, OutageKind, unresolved};
 pub use overview::overview;
+pub(crate) use shown::Shown;
 pub use signature::signature;
 pub use tokens::estimate_tokens;
 

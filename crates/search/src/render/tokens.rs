@@ -5,7 +5,28 @@ const TOKEN: usize = 100;
 
 /// About how many o200k tokens `text` takes, erring on the high side for ordinary words.
 pub fn estimate_tokens(text: &str) -> usize {
-    let bytes = text.as_bytes();
+    Cost::of(text).tokens()
+}
+
+/// An estimate before it is rounded, so that those of whole lines can be added.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Cost(usize);
+
+impl Cost {
+    pub fn of(text: &str) -> Self {
+        Self(cost(text.as_bytes()))
+    }
+
+    pub fn and(self, text: &str) -> Self {
+        Self(self.0 + cost(text.as_bytes()))
+    }
+
+    pub fn tokens(self) -> usize {
+        self.0.div_ceil(TOKEN)
+    }
+}
+
+fn cost(bytes: &[u8]) -> usize {
     let mut cost = 0;
     let mut at = 0;
     while at < bytes.len() {
@@ -40,7 +61,7 @@ pub fn estimate_tokens(text: &str) -> usize {
         cost += piece_cost;
         at += length;
     }
-    cost.div_ceil(TOKEN)
+    cost
 }
 
 fn run(bytes: &[u8], test: impl Fn(&u8) -> bool) -> usize {

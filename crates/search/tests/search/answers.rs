@@ -77,3 +77,15 @@ fn the_overview_gives_as_much_as_fits() {
         assert!(text.contains(expected) && estimate_tokens(&text) <= 400, "{text}");
     }
 }
+
+#[test]
+fn an_answer_does_not_depend_on_those_before_it() {
+    let new_index = || Index::new(servers(2, 6).into());
+    let used = new_index();
+    for description_chars in [2048, 10, 2048] {
+        for query in ["write report", "select:desk0__report_0", "+desk0 zebra"] {
+            let budget = AnswerBudget { description_chars, ..AnswerBudget::default() };
+            assert_eq!(answer(&used, query, budget), answer(&new_index(), query, budget));
+        }
+    }
+}
