@@ -152,6 +152,9 @@ fn claude_gets_one_private_settings_file_with_the_users_own_in_it() {
     let file = arguments.split(' ').nth(1).unwrap();
     assert_eq!(arguments, format!("--settings {file} -p -- --settings=x"));
     assert!(!Path::new(file).exists());
+    // Claude Code suggests this at its exit.
+    user.run(&["--", "claude", "--settings", file, "--resume"]).expect_code(0);
+    user.run(&["--", "claude", "--settings", "missing.json"]).expect_code(1);
 
     let kept = user.run(&["--client-search", "--", "claude", r#"--settings={"model":"b"}"#]).json();
     assert_eq!((&kept["model"], kept["env"].get("ENABLE_TOOL_SEARCH")), (&json!("b"), None));

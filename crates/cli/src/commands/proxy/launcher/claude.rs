@@ -7,6 +7,7 @@ use std::fs;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
+use super::client::is_leftover;
 use super::{ANTHROPIC_URL, Client, Target, insert, stand_in_for};
 
 const FLAG: &str = "--settings";
@@ -16,7 +17,9 @@ const CLOUDS: [&str; 3] =
 
 pub fn point(client: &mut Client, target: &Target<'_>) -> Result<()> {
     // Only the last flag counts, so the user's is folded into ours.
-    let mut settings = take_settings(&mut client.arguments).map_or(Ok(json!({})), read)?;
+    let own = take_settings(&mut client.arguments);
+    // The command that Claude Code offers for resuming a session names our last file.
+    let mut settings = own.filter(|own| !is_leftover(own.as_ref())).map_or(Ok(json!({})), read)?;
     let mut set = |name, value: &str| insert(&mut settings, &["env", name], value);
     set(ANTHROPIC_URL, &target.secret_url());
     CLOUDS.into_iter().for_each(|cloud| set(cloud, "0"));

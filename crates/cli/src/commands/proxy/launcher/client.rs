@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -14,7 +14,14 @@ use tokio::process::{Child, Command};
 
 use super::super::BACKEND_KEY;
 
+const FILE_PREFIX: &str = "toolscout-launch-";
 const TIME_TO_ANSWER: Duration = Duration::from_secs(30);
+
+/// Whether an earlier launch wrote this file, and removed it.
+pub(super) fn is_leftover(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default();
+    name.to_string_lossy().starts_with(FILE_PREFIX) && !file.exists()
+}
 
 pub struct Client {
     program: PathBuf,
@@ -52,7 +59,7 @@ impl Client {
 
     /// Writes a file that only the user can read, and that lasts as long as the client.
     pub(super) fn write(&mut self, contents: &Value) -> Result<PathBuf> {
-        let mut file = NamedTempFile::with_prefix("toolscout-")
+        let mut file = NamedTempFile::with_prefix(FILE_PREFIX)
             .context("cannot write the client's settings")?;
         file.write_all(contents.to_string().as_bytes())?;
         let path = file.path().to_owned();
