@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from job import MODEL, QUESTION, Job, Seen
+from job import QUESTION, Job, Seen, body
 from openai import OpenAI
 from openai.types.chat import ChatCompletion
 
@@ -20,13 +20,8 @@ class Agent:
         self.tools = [{"type": "function", "function": function} for function in functions]
 
     def request(self) -> ChatCompletion:
-        request: dict[str, Any] = {
-            "model": MODEL,
-            # llama-server is sent these requests too, and only its reading of them is measured.
-            "max_tokens": 1,
-            "messages": self.history,
-            "extra_body": {"tools": self.tools},
-        }
+        # llama-server is sent these requests too, and only its reading of them is measured.
+        request = body(self.tools, max_tokens=1, messages=self.history)
         if not self.job.streamed:
             completion: ChatCompletion = self.client.chat.completions.create(**request)
             return completion

@@ -5,13 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-MODEL = "scripted"
 QUESTION = "What next?"
 QUERY_SCHEMA = {
     "type": "object",
     "properties": {"query": {"type": "string"}},
     "required": ["query"],
 }
+
+
+def body(tools: object, **fields: object) -> dict[str, Any]:
+    # As extra_body the tools skip the SDK's slow walk over its types.
+    return {"model": "scripted", "extra_body": {"tools": tools}, **fields}
 
 
 @dataclass

@@ -4,7 +4,7 @@ from typing import Any
 
 from anthropic import Anthropic
 from anthropic.types import Message, ToolUseBlock
-from job import MODEL, QUERY_SCHEMA, QUESTION, Job, Seen
+from job import QUERY_SCHEMA, QUESTION, Job, Seen, body
 
 OWN_SEARCH = "ToolSearch"
 SEARCH_TOOLS: dict[str, dict[str, Any]] = {
@@ -19,6 +19,8 @@ class Agent:
         self.job = job
         self.client = Anthropic(api_key=job.key, max_retries=0, _strict_response_validation=True)
         self.history: list[Any] = [{"role": "user", "content": QUESTION}]
+        # The result of a search beside a call opens the next response.
+        self.searching: set[str] = set()
         self.tools: list[Any] = [
             {"name": tool.full_name, "description": tool.description, "input_schema": tool.schema}
             for tool in job.tools()
@@ -27,13 +29,7 @@ class Agent:
             self.tools = [search, *({**tool, "defer_loading": True} for tool in self.tools)]
 
     def request(self) -> Message:
-        # As extra_body the tools skip the SDK's walk over its types, which takes a second.
-        request: dict[str, Any] = {
-            "model": MODEL,
-            "max_tokens": 1,
-            "messages": self.history,
-            "extra_body": {"tools": self.tools},
-        }
+        request = body(self.tools, max_tokens=1, messages=self.history)
         if not self.job.streamed:
             message: Message = self.client.messages.create(**request)
             return message
@@ -42,14 +38,14 @@ class Agent:
 
     def send(self, url: str) -> Seen:
         self.client.base_url = url
-        message, seen, results, searches = self.request(), Seen(), [], set()
+        message, seen, results = self.request(), Seen(), []
         for block in message.content:
             if block.type == "text":
                 seen.text += block.text
             elif block.type == "server_tool_use":
-                searches.add(block.id)
+                self.searching.add(block.id)
             elif block.type == "tool_search_tool_result":
-                searches.remove(block.tool_use_id)
+                self.searching.remove(block.tool_use_id)
                 found = block.content
                 if found.type == "tool_search_tool_search_result" and found.tool_references:
                     seen.searches += 1

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import Any, cast
 
-from job import MODEL, QUERY_SCHEMA, QUESTION, Job, Seen, Tool
+from job import QUERY_SCHEMA, QUESTION, Job, Seen, Tool, body
 from openai import OpenAI
 from openai.types.responses import Response
 
@@ -44,12 +44,7 @@ class Agent:
         self.tools = declared(job)
 
     def request(self) -> Response:
-        request: dict[str, Any] = {
-            "model": MODEL,
-            "input": self.history,
-            "store": False,
-            "extra_body": {"tools": self.tools},
-        }
+        request = body(self.tools, input=self.history, store=False)
         if not self.job.streamed:
             response: Response = self.client.responses.create(**request)
             return response

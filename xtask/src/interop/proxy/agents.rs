@@ -26,6 +26,8 @@ pub struct Setup<'a> {
     pub sandbox: &'a Sandbox,
     pub backend: &'a str,
     pub servers: &'a Map<String, Value>,
+    /// Whether it goes on with its last conversation.
+    pub resumes: bool,
 }
 
 impl Agent {
@@ -65,7 +67,7 @@ pub fn launch(launcher: &mut Command, agent: &Command) {
     launcher.envs(agent.get_envs().filter_map(|(name, value)| Some((name, value?))));
 }
 
-fn claude_code(Setup { sandbox, backend, servers }: &Setup) -> Result<Command> {
+fn claude_code(Setup { sandbox, backend, servers, resumes }: &Setup) -> Result<Command> {
     let env = json!({"ANTHROPIC_BASE_URL": backend, "ENABLE_TOOL_SEARCH": "true"});
     sandbox.write("home/.claude/settings.json", json!({"env": env}).to_string())?;
     // The calls are allowed only if this flag survives beside the launcher's.
@@ -74,11 +76,14 @@ fn claude_code(Setup { sandbox, backend, servers }: &Setup) -> Result<Command> {
     let servers = sandbox.write("mcp.json", json!({"mcpServers": servers}).to_string())?;
     let mut command = sandbox.command(CLIENTS.program("claude"));
     command.args(["-p", PROMPT, "--settings", &settings, "--mcp-config"]).arg(servers);
-    keep_claude_code_offline(&mut command);
+    keep_claude_code_offline(command.args(resumes.then_some("--continue")));
     Ok(command)
 }
 
-fn codex(Setup { sandbox, backend, servers }: &Setup, model: Option<&str>) -> Result<Command> {
+fn codex(
+    Setup { sandbox, backend, servers, resumes }: &Setup,
+    model: Option<&str>,
+) -> Result<Command> {
     let mut settings = format!(
         r#"model_provider = "own"
         model_providers.own = {{ name = "own", base_url = "{backend}/v1" }}
@@ -101,12 +106,13 @@ fn codex(Setup { sandbox, backend, servers }: &Setup, model: Option<&str>) -> Re
     }
     sandbox.write("home/.codex/config.toml", settings)?;
     let mut command = sandbox.command_with_node(CLIENTS.program("codex"))?;
-    command.args(["exec", "--skip-git-repo-check", PROMPT]);
+    command.args(["exec", "--skip-git-repo-check"]);
     command.args(model.map(|model| format!("--model={model}")));
+    command.args(resumes.then_some(["resume", "--last"]).into_iter().flatten()).arg(PROMPT);
     Ok(command)
 }
 
-fn opencode(Setup { sandbox, backend, servers }: &Setup, api: Api) -> Result<Command> {
+fn opencode(Setup { sandbox, backend, servers, resumes }: &Setup, api: Api) -> Result<Command> {
     let options = json!({"baseURL": format!("{backend}/v1"), "apiKey": "{env:OPENAI_API_KEY}"});
     let (model, provider) = match api {
         // With no address of its own, this one is the launcher's to point.
@@ -124,7 +130,8 @@ fn opencode(Setup { sandbox, backend, servers }: &Setup, api: Api) -> Result<Com
     let settings = json!({"model": model, "share": "disabled", "provider": provider, "mcp": mcp});
     sandbox.write("home/.config/opencode/opencode.json", settings.to_string())?;
     let mut command = sandbox.command(OPENCODE.program("opencode"));
-    command.args(["run", PROMPT]).env("npm_config_offline", "true");
+    command.args(["run", PROMPT]).args(resumes.then_some("--continue"));
+    command.env("npm_config_offline", "true");
     let switched_off = ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"];
     command.envs(switched_off.map(|feature| (format!("OPENCODE_DISABLE_{feature}"), "1")));
     Ok(command)

@@ -2,13 +2,13 @@
 
 use anyhow::{Result, ensure};
 
+use super::backend::Step::{Also, Answer, Use};
 use super::backend::{self, Api, Record, Signatures, Step};
 use super::sdk::{Sdk, Search};
 use super::{Proxy, tools};
 use crate::interop::Case;
 use crate::interop::model::CLOSING_WORDS;
 
-/// The first of every three turns loads a tool, the second uses an older one, the third none.
 const TURNS_PER_LOAD: usize = 3;
 pub const LONG: usize = 10;
 const SHORT: usize = 2;
@@ -33,13 +33,19 @@ pub fn cases() -> Vec<Case> {
         cases.push(Case::new(format!("{}: {title}", sdk.name()), move || run(sdk)));
     };
     for kind in HOSTED_AND_NOT.into_iter().chain(OTHER_SEARCHES) {
-        add(kind, false, "searches, loads and calls", |sdk| keeps_the_prefix(sdk, SHORT));
+        add(kind, false, "searches, loads and calls", |sdk| {
+            keeps_the_prefix(&Conversation::short(sdk))
+        });
     }
     for kind in OTHER_SEARCHES {
-        add(kind, true, "searches, loads and calls", |sdk| keeps_the_prefix(sdk, SHORT));
+        add(kind, true, "searches, loads and calls", |sdk| {
+            keeps_the_prefix(&Conversation::short(sdk))
+        });
     }
     for kind in HOSTED_AND_NOT {
-        add(kind, true, "30 turns, 10 loads, one prefix", |sdk| keeps_the_prefix(sdk, LONG));
+        add(kind, true, "30 turns, 10 loads, one prefix", |sdk| {
+            keeps_the_prefix(&Conversation::wrapped(sdk, LONG))
+        });
         add(kind, false, "completes over two proxies in alternation", alternates);
         add(kind, true, "completes across restarts", restarts);
     }
@@ -54,9 +60,9 @@ pub fn cases() -> Vec<Case> {
     cases
 }
 
-fn keeps_the_prefix(sdk: Sdk, loads: usize) -> Result<()> {
-    let record = Conversation::wrapped(sdk, loads).through_one_proxy()?;
-    record.expect_searches(loads)?;
+fn keeps_the_prefix(conversation: &Conversation) -> Result<()> {
+    let record = conversation.through_one_proxy()?;
+    record.expect_searches(conversation.loads)?;
     record.expect_one_growing_prompt()
 }
 
@@ -70,26 +76,39 @@ fn appends(sdk: Sdk) -> Result<()> {
 }
 
 fn alternates(sdk: Sdk) -> Result<()> {
-    let conversation = Conversation::wrapped(sdk, SHORT);
+    let conversation = Conversation::short(sdk);
     let record = conversation.hold(2, |_, proxies| {
         proxies.swap(0, 1);
         Ok(())
     })?;
-    record.expect_searches(conversation.loads)
+    expect_every_load(&record)
 }
 
 /// A restart before every request falls both between turns and between a call and its result.
 fn restarts(sdk: Sdk) -> Result<()> {
-    let conversation = Conversation::wrapped(sdk, SHORT);
+    let conversation = Conversation::short(sdk);
     let record = conversation.hold(1, |backend, proxies| {
         proxies.clear();
         proxies.push(Proxy::start(backend, conversation.load)?);
         Ok(())
     })?;
-    record.expect_searches(conversation.loads)
+    expect_every_load(&record)
+}
+
+/// A search that a proxy forgot before its tool was called has to be made again.
+fn expect_every_load(record: &Record) -> Result<()> {
+    ensure!(record.searches() >= SHORT, "only {} searches", record.searches());
+    Ok(())
+}
+
+#[derive(Clone, Copy)]
+enum Calls {
+    OneAtATime,
+    Parallel,
 }
 
 pub struct Conversation {
+    calls: Calls,
     sdk: Sdk,
     loads: usize,
     pub load: &'static str,
@@ -98,21 +117,30 @@ pub struct Conversation {
 
 impl Conversation {
     pub fn wrapped(sdk: Sdk, loads: usize) -> Self {
-        Self { sdk, loads, load: "wrap", signatures: Signatures::Bound }
+        Self { sdk, loads, calls: Calls::OneAtATime, load: "wrap", signatures: Signatures::Bound }
     }
 
     pub fn appended(sdk: Sdk, loads: usize) -> Self {
-        Self { sdk, loads, load: "append", signatures: Signatures::Ignored }
+        Self { load: "append", signatures: Signatures::Ignored, ..Self::wrapped(sdk, loads) }
+    }
+
+    fn short(sdk: Sdk) -> Self {
+        Self { calls: Calls::Parallel, ..Self::wrapped(sdk, SHORT) }
     }
 
     pub fn through_one_proxy(&self) -> Result<Record> {
         self.hold(1, |_, _| Ok(()))
     }
 
+    /// Three turns for each load. Between them they call the new tool and an older one.
     fn script(&self) -> Vec<Step> {
         let three_turns = |load| {
-            let used = |place, turn| Step::Use(tools::errand(place, TURNS_PER_LOAD * load + turn));
-            [used(load, 0), Step::Answer, used(load / 2, 1), Step::Answer, Step::Answer]
+            let [new, older] = [(load, 0), (load / 2, 1)]
+                .map(|(place, turn)| tools::errand(place, TURNS_PER_LOAD * load + turn));
+            match self.calls {
+                Calls::OneAtATime => [Use(new), Answer, Use(older), Answer, Answer],
+                Calls::Parallel => [Use(older), Also(new), Answer, Answer, Answer],
+            }
         };
         (0..self.loads).flat_map(three_turns).collect()
     }

@@ -7,6 +7,7 @@ use serde_json::json;
 use xtask_replay::ECHO_TOOL;
 
 use super::agents::{Agent, Setup, give_key, launch};
+use super::backend::Step::{Also, Answer, Use};
 use super::backend::{self, Api, Errand, KEY, Record, Signatures, Step};
 use super::{proxy_command, tools};
 use crate::bench::synthetic;
@@ -43,17 +44,31 @@ pub fn cases() -> Vec<Case> {
         let name = format!("{}: loads and calls with --client-search", agent.name());
         Case::new(name, move || searches_with(search, agent, Route::ClientSearch))
     });
+    let resumed = [Agent::ClaudeCode, unknown].map(|agent| {
+        Case::new(format!("{}: resumes in a second launch", agent.name()), move || resumes(agent))
+    });
     let others = [
         Case::new("codex in code mode: finds and calls with --client-search".into(), writes_code),
         Case::new("opencode: the first request shrinks by 90%".into(), shrinks),
     ];
-    ours.chain(own).chain(others).collect()
+    ours.chain(own).chain(resumed).chain(others).collect()
+}
+
+/// A search, a call with a search beside it, a call alone, and two calls at once.
+fn loads_and_calls() -> Vec<Step> {
+    let [a, b, c, d] = [0, 1, 2, 3].map(|turn| tools::errand(turn % LOADS, turn));
+    vec![Use(a), Also(b), Use(c), Also(d), Answer]
+}
+
+/// The second launch has a new proxy, which remembers nothing.
+fn resumes(agent: Agent) -> Result<()> {
+    let later = [Use(tools::errand(0, 4)), Use(tools::errand(LOADS, 5)), Answer];
+    let script = [loads_and_calls(), later.into()].concat();
+    run(agent, Route::OurSearch, &tools::catalog(LOADS + 1)?, script)?.expect_searches(LOADS + 1)
 }
 
 fn searches_with(search: &str, agent: Agent, route: Route) -> Result<()> {
-    // The last call is of a tool that is loaded already.
-    let errands = (0..=LOADS).map(|turn| tools::errand(turn % LOADS, turn));
-    let record = run(agent, route, &tools::catalog(LOADS)?, errands.collect())?;
+    let record = run(agent, route, &tools::catalog(LOADS)?, loads_and_calls())?;
     ensure!(record.offered(search), "the model was not offered {search}");
     record.expect_searches(LOADS)?;
     record.expect_one_growing_prompt()
@@ -71,8 +86,8 @@ fn writes_code() -> Result<()> {
     };
     let find = format!("text(ALL_TOOLS.filter(tool => tool.description.includes({query:?})))");
     let call = format!("text(await tools.{name}({arguments}))");
-    let errands = vec![exec(find, name), exec(call, expected)];
-    run(CODE_MODE_CODEX, Route::ClientSearch, &tools::catalog(1)?, errands)?
+    let script = vec![Use(exec(find, name)), Use(exec(call, expected)), Answer];
+    run(CODE_MODE_CODEX, Route::ClientSearch, &tools::catalog(1)?, script)?
         .expect_one_growing_prompt()
 }
 
@@ -83,7 +98,9 @@ fn shrinks() -> Result<()> {
         false => ("synthetic", synthetic::catalog(12, 100)?),
     };
     let size = |route| -> Result<usize> {
-        Ok(run(Agent::OpenCode(Api::Messages), route, &catalog, vec![])?.exchanges[0].body.len())
+        Ok(run(Agent::OpenCode(Api::Messages), route, &catalog, vec![Answer])?.exchanges[0]
+            .body
+            .len())
     };
     let (direct, proxied) = (size(Route::NoProxy)?, size(Route::OurSearch)?);
     let saved = 100.0 * (1.0 - proxied as f64 / direct as f64);
@@ -93,14 +110,17 @@ fn shrinks() -> Result<()> {
     Ok(())
 }
 
-fn run(agent: Agent, route: Route, catalog: &Catalog, errands: Vec<Errand>) -> Result<Record> {
+/// Launches the agent once for each turn of the script.
+fn run(agent: Agent, route: Route, catalog: &Catalog, script: Vec<Step>) -> Result<Record> {
     let sandbox = &Sandbox::new()?;
     let servers = &catalog.mock_servers(sandbox, Profile::Debug)?;
-    let script = errands.into_iter().map(Step::Use).chain([Step::Answer]).collect();
+    let turns = script.iter().filter(|step| matches!(step, Answer)).count();
     backend::play(agent.api(), script, Signatures::Bound, |backend| {
-        let setup = Setup { sandbox, backend, servers };
-        let output = output_of(&mut route.command(agent.command(&setup)?, &setup)?)?;
-        ensure!(output.contains(CLOSING_WORDS), "the agent stopped early: {output}");
+        for turn in 0..turns {
+            let setup = Setup { sandbox, backend, servers, resumes: turn > 0 };
+            let output = output_of(&mut route.command(agent.command(&setup)?, &setup)?)?;
+            ensure!(output.contains(CLOSING_WORDS), "the agent stopped early: {output}");
+        }
         Ok(())
     })
 }

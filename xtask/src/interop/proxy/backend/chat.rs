@@ -35,19 +35,19 @@ pub fn read(request: &Value) -> Result<Prompt> {
 }
 
 pub fn reply(id: &str, parts: &[Part]) -> Value {
-    let (mut message, mut reason) = (json!({"role": ASSISTANT, "content": null}), "stop");
+    let (mut message, mut calls) = (json!({"role": ASSISTANT, "content": null}), Vec::new());
     for part in parts {
         match part {
             Part::Text(text) => message["content"] = json!(text),
             Part::Call { id, name, arguments } => {
                 let function = json!({"name": name, "arguments": arguments});
-                message["tool_calls"] =
-                    json!([{"id": id, "type": "function", "function": function}]);
-                reason = "tool_calls";
+                calls.push(json!({"id": id, "type": "function", "function": function}));
+                message["tool_calls"] = json!(calls);
             }
             _ => {}
         }
     }
+    let reason = if calls.is_empty() { "stop" } else { "tool_calls" };
     json!({
         "id": format!("chatcmpl-{id}"), "object": "chat.completion", "created": 1,
         "model": "scripted", "choices": [{"index": 0, "message": message, "finish_reason": reason}],

@@ -173,7 +173,7 @@ impl Backend<'_> {
         let id = record.exchanges.len().to_string();
         let mut answered = prompt.clone();
         answered.open(ASSISTANT);
-        let mut reply = script::next(self.script, &prompt, format!("call_{id}"))?;
+        let mut reply = script::next(self.script, &prompt, &id)?;
         if self.api != Api::Chat {
             let signature = answered.signature(answered.parts.len());
             reply.insert(0, Part::Thinking { text: format!("Thought {id}."), signature });

@@ -57,7 +57,7 @@ pub fn reply(id: &str, parts: &[Part]) -> Value {
             "content": [{"type": "output_text", "text": text, "annotations": []}],
         })),
         Part::Call { id: call_id, name, arguments } => Some(json!({
-            "type": "function_call", "id": format!("fc_{id}"), "status": "completed",
+            "type": "function_call", "id": format!("fc_{call_id}"), "status": "completed",
             "call_id": call_id, "name": name, "arguments": arguments,
         })),
         Part::Turn(_) | Part::Result { .. } => None,

@@ -20,8 +20,19 @@ const SEARCHES: [(&str, &str); 5] = [
 pub enum Step {
     /// Call a tool, after a search if it is not yet known.
     Use(Errand),
+    /// The same, in one reply with the step before. Then a search runs beside a call.
+    Also(Errand),
     /// End the turn.
     Answer,
+}
+
+impl Step {
+    fn errand(&self) -> Option<&Errand> {
+        match self {
+            Self::Use(errand) | Self::Also(errand) => Some(errand),
+            Self::Answer => None,
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -44,27 +55,43 @@ pub fn is_search(tool: &str) -> bool {
     SEARCHES.iter().any(|(name, _)| *name == tool)
 }
 
-/// The reply after its thinking. `id` is for a call.
-pub fn next(script: &[Step], prompt: &Prompt, id: String) -> Result<Vec<Part>> {
-    let step = script.get(steps_done(script, prompt)?).context("the script has ended")?;
-    let Step::Use(errand) = step else { return Ok(vec![Part::Text(CLOSING_WORDS.into())]) };
-    let call = |name: &str, arguments| Part::Call { id, name: name.into(), arguments };
+/// The reply after its thinking. `id` is unique to it.
+pub fn next(script: &[Step], prompt: &Prompt, id: &str) -> Result<Vec<Part>> {
+    let left = &script[steps_done(script, prompt)?..];
+    let (first, later) = left.split_first().context("the script has ended")?;
+    let Some(first) = first.errand() else { return Ok(vec![Part::Text(CLOSING_WORDS.into())]) };
+    let beside = later.iter().take_while(|step| matches!(step, Step::Also(_)));
+    let mut reply = Vec::new();
+    for (number, errand) in [first].into_iter().chain(beside.filter_map(Step::errand)).enumerate() {
+        let (name, arguments) = call_for(errand, prompt)?;
+        let (id, searches) = (format!("call_{id}_{number}"), is_search(&name));
+        reply.push(Part::Call { id, name, arguments: arguments.to_string() });
+        if searches {
+            reply.insert(0, Part::Text(format!("I will look for {}.", errand.query)));
+            break;
+        }
+    }
+    Ok(reply)
+}
+
+/// The call of the errand's tool, or the search that has to come first.
+fn call_for(errand: &Errand, prompt: &Prompt) -> Result<(String, Value)> {
     let mut offered = prompt.tools.iter().map(|tool| tool.name.as_str());
     if let Some(name) = offered.clone().find(|name| errand.is_for(name)) {
-        return Ok(vec![call(name, errand.arguments.to_string())]);
+        return Ok((name.into(), errand.arguments.clone()));
     }
     if let Some(name) = found_tools(prompt).find(|name| errand.is_for(name)) {
         ensure!(offered.any(|name| name == CALL), "{name} was found, but {CALL} is not offered");
-        return Ok(vec![call(CALL, relayed(name, errand.arguments.clone()).to_string())]);
+        return Ok((CALL.into(), relayed(name, errand.arguments.clone())));
     }
     let search = offered.find_map(|tool| SEARCHES.iter().find(|(name, _)| *name == tool));
     let (name, key) = search.with_context(|| format!("no search, and no {}", errand.tool))?;
-    let query = json!({*key: errand.query}).to_string();
-    let is_this_search =
-        |part: &&Part| matches!(part, Part::Call { arguments, .. } if *arguments == query);
-    let last = prompt.parts.iter().rev().take(3).collect::<Vec<_>>();
-    ensure!(!last.iter().any(is_this_search), "{} was not found: {last:?}", errand.tool);
-    Ok(vec![Part::Text(format!("I will look for {}.", errand.query)), call(name, query)])
+    let query = json!({*key: errand.query});
+    let written = query.to_string();
+    let is_repeated =
+        |part: &Part| matches!(part, Part::Call { arguments, .. } if *arguments == written);
+    ensure!(!prompt.parts.iter().any(is_repeated), "{query} did not find {}", errand.tool);
+    Ok((name.to_string(), query))
 }
 
 fn found_tools(prompt: &Prompt) -> impl Iterator<Item = &str> {
@@ -79,9 +106,9 @@ fn found_tools(prompt: &Prompt) -> impl Iterator<Item = &str> {
 fn steps_done(script: &[Step], prompt: &Prompt) -> Result<usize> {
     let mut done = 0;
     for part in &prompt.parts {
-        match (part, script.get(done)) {
-            (Part::Text(text), Some(Step::Answer)) if text == CLOSING_WORDS => done += 1,
-            (Part::Call { id, name, arguments }, Some(Step::Use(errand))) if !is_search(name) => {
+        match (part, script.get(done).map(Step::errand)) {
+            (Part::Text(text), Some(None)) if text == CLOSING_WORDS => done += 1,
+            (Part::Call { id, name, arguments }, Some(Some(errand))) if !is_search(name) => {
                 check_call(errand, name, arguments.parse()?)?;
                 let result = prompt.parts.iter().find_map(|part| match part {
                     Part::Result { id: answered, text } if answered == id => Some(text.as_str()),
