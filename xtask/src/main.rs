@@ -6,6 +6,7 @@ mod demo;
 mod gateway;
 mod install;
 mod interop;
+mod library;
 mod mcp_client;
 mod namespace;
 mod package;
@@ -36,6 +37,12 @@ enum Task {
     PromptCache,
     /// Time toolscout beside its peers and a direct connection
     Bench(bench::Options),
+    /// Build and run the library's index in a crate outside the workspace
+    Library {
+        /// Compile these levels there too, which takes a build of their dependencies
+        #[arg(value_parser = ["toolbox", "agent"])]
+        levels: Vec<String>,
+    },
     /// Install each package outside the checkout, and search and call with it
     Package {
         /// Only the ways whose name contains this: path, uvx, pipx, git, crates
@@ -67,6 +74,7 @@ fn main() -> anyhow::Result<()> {
         Task::Interop { filter } => interop::run(&filter),
         Task::PromptCache => interop::proxy::llama::run(),
         Task::Bench(options) => bench::run(options),
+        Task::Library { levels } => library::run(&levels),
         Task::Package { filter, release } => package::run(&filter, release),
         Task::Ranking { data } => ranking::run(data.as_deref()),
         Task::Tokens { data } => token_budget::run(&data),

@@ -2,6 +2,7 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
+use crate::Error;
 use crate::format::{Format, Origin};
 use crate::variables::Expander;
 
@@ -27,6 +28,13 @@ impl Environment {
 
     pub fn non_empty(&self, name: &str) -> Option<&str> {
         self.get(name).filter(|value| !value.is_empty())
+    }
+
+    pub fn number(&self, name: &'static str) -> Result<Option<u32>, Error> {
+        let problem =
+            |value| Error::Variable { name, problem: format!("{value:?} is no whole number") };
+        let value = self.non_empty(name);
+        value.map(|value| value.trim().parse().map_err(|_| problem(value))).transpose()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {

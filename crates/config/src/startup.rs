@@ -19,12 +19,7 @@ pub struct Startup {
 
 impl Startup {
     pub(crate) fn read(environment: &Environment) -> Result<Self, Error> {
-        let number = |name: &'static str| {
-            let problem =
-                |value| Error::Variable { name, problem: format!("{value:?} is no whole number") };
-            let value = environment.non_empty(name);
-            value.map(|value| value.trim().parse::<u32>().map_err(|_| problem(value))).transpose()
-        };
+        let number = |name| environment.number(name);
         let millis =
             |name| Ok::<_, Error>(number(name)?.map(|ms| Duration::from_millis(ms.into())));
         let is_off = |name| matches!(environment.get(name), Some("0" | "false"));

@@ -30,7 +30,7 @@ fn json_object(text: &str) -> anyhow::Result<String> {
     Ok(text.trim().to_owned())
 }
 
-fn ask(question: &Question) -> Result<Consent, String> {
+pub(super) fn ask(question: &Question) -> Result<Consent, String> {
     let choices = if question.offers_always { "[y]es, [a]lways, [N]o:" } else { "[y/N]" };
     Ok(match crate::terminal::ask(&format!("{}\n{choices}", question.text))? {
         Some('y') => Consent::Once,

@@ -1,4 +1,5 @@
 mod approve;
+mod ask;
 mod call;
 mod catalog;
 mod completions;
@@ -34,6 +35,7 @@ pub enum Command {
     Proxy(proxy::Proxy),
     Search(search::Search),
     Call(call::Call),
+    Ask(ask::Ask),
     Status(status::Status),
     Doctor(doctor::Doctor),
     Add(edit::Add),
@@ -69,6 +71,7 @@ impl Command {
             Self::Proxy(command) => command.run().await,
             Self::Search(command) => command.run().await,
             Self::Call(command) => command.run().await,
+            Self::Ask(command) => command.run().await,
             Self::Status(command) => command.run().await,
             Self::Doctor(command) => command.run().await,
             Self::Add(command) => command.run(),

@@ -1,6 +1,7 @@
 //! `toolscout proxy`, between a client and a backend that are both played here.
 
 mod access;
+mod agent;
 mod backend;
 mod client;
 mod connector;

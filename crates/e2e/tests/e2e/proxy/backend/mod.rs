@@ -45,6 +45,8 @@ struct State {
     script: VecDeque<Vec<Piece>>,
     /// Each reply as the next request's history would hold it.
     replies: Vec<Vec<Value>>,
+    /// The most tokens that it takes, and its reply to a request that allows no call.
+    context: Option<(usize, Piece)>,
 }
 
 pub struct Backend {
@@ -65,6 +67,12 @@ impl Backend {
 
     pub fn script(&self, replies: impl IntoIterator<Item = Vec<Piece>>) {
         self.state.lock().unwrap().script.extend(replies);
+    }
+
+    /// From now on it counts four bytes as a token, refuses more than `tokens`, and gives `summary`
+    /// whenever it may call nothing.
+    pub fn limit_context(&self, tokens: usize, summary: &str) {
+        self.state.lock().unwrap().context = Some((tokens, say(summary)));
     }
 
     pub fn unplayed(&self) -> usize {
@@ -127,7 +135,12 @@ fn answer(request: &Request, state: &mut State) {
     let api = APIS
         .into_iter()
         .find(|api| request.target.split('?').next().unwrap().ends_with(api.path()));
-    let pieces = state.script.pop_front().unwrap_or_default();
+    let (tokens, choice) = (request.body.len() / 4, &request.json["tool_choice"]);
+    let pieces = match &state.context {
+        Some((limit, _)) if tokens > *limit => vec![Piece::Fail(400, "prompt is too long".into())],
+        Some((_, summary)) if choice == "none" || choice["type"] == "none" => vec![summary.clone()],
+        _ => state.script.pop_front().unwrap_or_default(),
+    };
     let stream = |events: &str| {
         request.write(&format!("HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-type: text/event-stream\r\n\r\n{events}"));
         request.stream.shutdown(Shutdown::Both).ok();
@@ -151,7 +164,10 @@ fn answer(request: &Request, state: &mut State) {
             &format!("the calls {calls:?} have the results {answered:?}"),
         );
     }
-    let reply = wire::Reply::new(api, state.replies.len(), &pieces, &request.json);
+    let mut reply = wire::Reply::new(api, state.replies.len(), &pieces, &request.json);
+    for event in reply.events.iter_mut().filter(|_| state.context.is_some()) {
+        *event = event.replace(r#"_tokens":100"#, &format!(r#"_tokens":{tokens}"#));
+    }
     state.replies.push(reply.history);
     match request.json["stream"] == true {
         true => stream(&reply.events.concat()),

@@ -1,0 +1,60 @@
+//! Histories and results that outgrow the context.
+
+use super::*;
+
+fn reading(lab: &Lab, api: Api, tokens: usize) -> Options {
+    lab.options(api)
+        .tool(lab.tool("read", "", &filler(tokens)).always_load(true))
+        .allowed_tools(["own"])
+}
+
+fn read() -> Vec<Piece> {
+    vec![call("own__read", "{}")]
+}
+
+fn compactions(log: &Log) -> usize {
+    log.count(|event| matches!(event, Event::Compacted { .. }))
+}
+
+#[tokio::test]
+async fn a_window_that_is_smaller_than_was_said_is_summarised_when_the_backend_refuses() {
+    for api in APIS {
+        let lab = Lab::new();
+        lab.backend.limit_context(5000, "It was read.");
+        let log = lab.play(reading(&lab, api, 3000), [read(), read(), done()]).await;
+        assert_eq!((log.answer(), compactions(&log), lab.ran().len()), ("Done.", 1, 2));
+    }
+}
+
+#[tokio::test]
+async fn what_no_summary_can_shorten_is_an_error() {
+    let lab = Lab::new();
+    lab.backend.limit_context(2000, "It was read.");
+    let log = lab.play(reading(&lab, Api::Chat, 3000), [read()]).await;
+    assert!(matches!(log.end, Err(Error::ContextFull(_))) && compactions(&log) == 0, "{log:#?}");
+}
+
+#[tokio::test]
+async fn a_reply_that_is_no_summary_replaces_nothing_and_runs_nothing() {
+    let lab = Lab::new();
+    let too_long = Piece::Fail(
+        400,
+        json!({"error": {"code": "context_length_exceeded", "message": "no"}}).to_string(),
+    );
+    let no_summary = vec![say("One more page."), call("own__read", "{}")];
+    let log =
+        lab.play(reading(&lab, Api::Chat, 10), [read(), read(), vec![too_long], no_summary]).await;
+    assert!(matches!(log.end, Err(Error::ContextFull(_))));
+    assert_eq!((compactions(&log), lab.ran().len()), (0, 2));
+}
+
+#[tokio::test]
+async fn the_model_gets_the_start_of_a_huge_result_and_the_program_all_of_it() {
+    let lab = Lab::new();
+    let options = reading(&lab, Api::Chat, 5000).env("MAX_MCP_OUTPUT_TOKENS", "1000");
+    let log = lab.play(options, [read(), done()]).await;
+    assert_eq!(log.outputs()[0].text(), filler(5000));
+    let shown = lab.backend.last_result(Api::Chat);
+    assert!((3000..5000).contains(&shown.len()), "{}", shown.len());
+    assert_mentions(&shown, &["The call ran", "more bytes"]);
+}
