@@ -3,7 +3,7 @@
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use tokio::sync::Mutex;
-use toolscout_json::{Object, Raw};
+use toolscout_json::{Object, ObjectWriter, Raw};
 use toolscout_llm::{Call, Kind, Message as Said, Outcome, Part, Role, Style};
 use toolscout_search::{CALL_TOOL, Catalog, Resolution, SEARCH_TOOLS, estimate_tokens, inputs};
 
@@ -130,10 +130,12 @@ impl Run<'_> {
                 });
             }
             while let Some((job, (mut outcome, message))) = running.next().await {
-                let is_meant_whole = job.is_search || outcome.text.len() as u64 <= job.whole_chars;
+                let size =
+                    outcome.blocks.iter().map(String::len).sum::<usize>() + outcome.text.len();
+                let is_meant_whole = job.is_search || size as u64 <= job.whole_chars;
                 let limit = if is_meant_whole { usize::MAX } else { agent.result_tokens };
-                room = room
-                    .saturating_sub(cut(&mut outcome.text, limit.min(room.max(MIN_RESULT_TOKENS))));
+                room =
+                    room.saturating_sub(fit(&mut outcome, limit.min(room.max(MIN_RESULT_TOKENS))));
                 self.set_result(job, outcome);
                 self.emitter.emit(message).await;
             }
@@ -147,6 +149,20 @@ impl Shared {
         let outcome = self.toolbox.call_with(&job.name, &job.arguments, Some(&gate)).await;
         outcome.unwrap_or_else(|error| Output::error(error.to_string()))
     }
+}
+
+/// Shares `limit` tokens among the texts of `outcome`, which images may part. Returns how many they take.
+fn fit(outcome: &mut Outcome, limit: usize) -> usize {
+    let mut used = 0;
+    for block in &mut outcome.blocks {
+        let members = Object::trusted(block);
+        if let Some(mut text) = members.str("text").map(String::from) {
+            used += cut(&mut text, limit - used);
+            *block =
+                ObjectWriter::new().members(&members, &["text"]).string("text", &text).finish();
+        }
+    }
+    used + cut(&mut outcome.text, limit - used)
 }
 
 /// Cuts `text` to about `limit` tokens and says so. Returns how many are left in it.

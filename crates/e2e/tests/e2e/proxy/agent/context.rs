@@ -58,3 +58,20 @@ async fn the_model_gets_the_start_of_a_huge_result_and_the_program_all_of_it() {
     assert!((3000..5000).contains(&shown.len()), "{}", shown.len());
     assert_mentions(&shown, &["The call ran", "more bytes"]);
 }
+
+#[tokio::test]
+async fn text_before_an_image_is_cut_too_and_the_image_kept() {
+    let image = json!({"type": "image", "mimeType": "image/png", "data": "iVBORw0K"});
+    let result = json!({"content": [{"type": "text", "text": filler(5000)}, image]}).to_string();
+    for api in [Api::Messages, Api::Responses] {
+        let (lab, output) = (Lab::new(), toolscout::Output::from_json(&result).unwrap());
+        let shot = Tool::new("shot", "", move |_: Value| std::future::ready(Ok(output.clone())));
+        let options = lab.options(api).tool(shot).allowed_tools(["shot"]);
+        lab.play(options.env("MAX_MCP_OUTPUT_TOKENS", "100"), [vec![call("shot", "{}")], done()])
+            .await
+            .answer();
+        let shown = lab.backend.last_result(api);
+        assert!(shown.len() < 1000, "{shown}");
+        assert_mentions(&shown, &["more bytes", "iVBORw0K"]);
+    }
+}
