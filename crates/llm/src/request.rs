@@ -44,6 +44,12 @@ impl<'a> Request<'a> {
         self.body.bool("stream") == Some(true)
     }
 
+    /// The most tokens that the model may write in one round.
+    pub(crate) fn output_limit(&self) -> Option<u64> {
+        let keys = ["max_output_tokens", "max_completion_tokens", "max_tokens"];
+        keys.iter().find_map(|key| self.body.get(key)?.as_u64())
+    }
+
     pub(crate) fn tools(&self) -> Raw<'a> {
         self.body.given("tools").unwrap_or(Raw::trusted("[]"))
     }

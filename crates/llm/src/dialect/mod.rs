@@ -80,7 +80,7 @@ pub(crate) trait Reply: Send {
     /// Adds a whole part, in the client's form.
     fn show(&mut self, part: &Part);
     /// Adds the last events, or gives the body of a response that is not streamed.
-    fn finish(&mut self, is_paused: bool) -> String;
+    fn finish(&mut self, ending: Ending) -> String;
     /// The events that are left, and then those that end the stream in `failure`.
     fn fail(&mut self, failure: &Failure) -> String;
     fn take_events(&mut self) -> String;
@@ -90,6 +90,17 @@ pub(crate) trait Reply: Send {
     fn id(&self) -> Option<String> {
         None
     }
+}
+
+/// Why a response ends. The backend has said so itself for the first two.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Ending {
+    Finished,
+    CutOff,
+    /// A call broke off at the limit on output, as every further attempt would.
+    OutOfTokens,
+    /// We stopped the model before it had finished.
+    Paused,
 }
 
 pub(crate) struct Arrival {

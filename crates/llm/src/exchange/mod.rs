@@ -16,6 +16,7 @@ use self::judge::Judge;
 use self::progress::{Job, Progress};
 use self::searches::Searcher;
 use crate::connector::Connected;
+use crate::dialect::Ending;
 use crate::history::{self, History, Trail};
 use crate::toolset::Toolset;
 use crate::{Bridge, Call, Dialect, Failure, Kind, Link, Outcome, Part, Request, Style, Usage};
@@ -56,15 +57,6 @@ pub struct Exchange<'a> {
     connected: Connected,
     removed: HashSet<Arc<str>>,
     trail: Trail,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Ending {
-    Finished,
-    /// By the backend, at its limit on output.
-    CutOff,
-    /// By us, before the model had finished.
-    Paused,
 }
 
 impl<'a> Exchange<'a> {
@@ -143,7 +135,7 @@ impl<'a> Exchange<'a> {
             self.bridge.memory.dead_ends.insert(id, ());
         }
         history.remember(&self.toolset, &self.bridge.memory);
-        let body = reply.finish(ending == Ending::Paused);
+        let body = reply.finish(ending);
         sink.send(reply.take_events()).await;
         let (usage, last_usage) = reply.tally().totals();
         let is_unfinished = ending != Ending::Finished;
@@ -183,6 +175,10 @@ impl<'a> Exchange<'a> {
                 outcome => outcome?,
             };
             let is_clients_turn = progress.is_clients_turn();
+            let is_out_of_tokens = progress.has_refusals()
+                && self.request.output_limit().is_some_and(|limit| {
+                    progress.reply.tally().totals().1.output_tokens() >= limit
+                });
             // Anthropic's server tools wait until the client has answered its own.
             let delays = self.request.dialect == Dialect::Messages && is_clients_turn;
             let jobs = progress.take_jobs(delays);
@@ -200,6 +196,8 @@ impl<'a> Exchange<'a> {
                 return Ok(Ending::CutOff);
             } else if is_clients_turn || !has_calls {
                 return Ok(Ending::Finished);
+            } else if is_out_of_tokens {
+                return Ok(Ending::OutOfTokens);
             } else if spent >= self.bridge.settings().limits.searches {
                 return Ok(Ending::Paused);
             }

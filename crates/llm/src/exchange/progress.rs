@@ -81,6 +81,11 @@ impl Progress {
         !self.has_streamed && self.round.is_empty()
     }
 
+    /// Until the round's jobs have run, only refused calls have answers.
+    pub fn has_refusals(&self) -> bool {
+        self.round.iter().filter_map(Part::call).any(|call| call.answer.is_some())
+    }
+
     pub fn is_clients_turn(&self) -> bool {
         let mut calls = self.shown[self.round_start..].iter().filter_map(Part::call);
         calls.any(|call| !call.style.is_served())

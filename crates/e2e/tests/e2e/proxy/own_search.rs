@@ -162,3 +162,15 @@ fn native_leaves_references_to_the_backend() {
     let item = json!({"type": "additional_tools", "role": "developer", "tools": [Api::Responses.shop()[1]]});
     assert_eq!(rig.backend.last()["input"][3], item);
 }
+
+#[test]
+fn a_call_that_broke_off_at_the_clients_limit_is_not_tried_again() {
+    for api in APIS {
+        let (rig, mut talk) = (Rig::deferring(), Talk::new(api, true, api.shop()));
+        talk.request[if api == Api::Responses { "max_output_tokens" } else { "max_tokens" }] =
+            json!(10);
+        let heard = rig.play(&mut talk, [vec![call("call_tool", r#"{"name": "mcp"#)]]);
+        assert_eq!(heard.ending, ["max_tokens", "incomplete", "length"][api as usize]);
+        assert_eq!(rig.backend.bodies().len(), 1);
+    }
+}

@@ -5,7 +5,7 @@ use toolscout_json::{Object, ObjectWriter, Raw, array, quote};
 
 use super::messages::{joined_thoughts, model_parts, read_call, write_call, write_model};
 use crate::dialect::merged::Merged;
-use crate::dialect::{Arrival, Reply, Tally, event, members, parse_reply, string};
+use crate::dialect::{Arrival, Ending, Reply, Tally, event, members, parse_reply, string};
 use crate::request::replaced;
 use crate::{Dialect, Failure, Kind, Part, Request, Style};
 
@@ -201,11 +201,11 @@ impl Reply for Joined {
         self.emit(&Object::default(), &members(&delta));
     }
 
-    fn finish(&mut self, is_paused: bool) -> String {
+    fn finish(&mut self, why: Ending) -> String {
         let has_calls = self.shown_calls > 0 || self.shown.iter().any(|part| part.call().is_some());
         let ending = members(&self.last_ending);
         let reason = match ending.str("finish_reason") {
-            _ if is_paused => quote("length"),
+            _ if matches!(why, Ending::Paused | Ending::OutOfTokens) => quote("length"),
             Some(reason) => quote(&reason),
             None => quote(if has_calls { "tool_calls" } else { "stop" }),
         };

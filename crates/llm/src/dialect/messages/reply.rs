@@ -5,7 +5,9 @@ use toolscout_json::{Object, ObjectWriter, Raw, array, quote};
 use super::read::plain_kind;
 use super::write::{call_block, result_block};
 use crate::dialect::merged::Merged;
-use crate::dialect::{Arrival, Reply, Tally, event, members, parse_reply, string, valid_arguments};
+use crate::dialect::{
+    Arrival, Ending, Reply, Tally, event, members, parse_reply, string, valid_arguments,
+};
 use crate::request::replaced;
 use crate::{Dialect, Failure, Kind, Part, Request};
 
@@ -239,15 +241,16 @@ impl Reply for Joined {
         self.emit("content_block_stop", |stop| stop.raw("index", &index));
     }
 
-    fn finish(&mut self, is_paused: bool) -> String {
+    fn finish(&mut self, why: Ending) -> String {
         self.start_without_backend();
         let ending = std::mem::take(&mut self.ending);
         let ending = members(&ending);
-        let pause = [("stop_reason", Some("\"pause_turn\""))];
-        let delta = replaced(
-            &ending.object("delta").unwrap_or_default(),
-            if is_paused { &pause } else { &[] },
-        );
+        let reason = match why {
+            Ending::Paused => Some(("stop_reason", Some("\"pause_turn\""))),
+            Ending::OutOfTokens => Some(("stop_reason", Some("\"max_tokens\""))),
+            Ending::Finished | Ending::CutOff => None,
+        };
+        let delta = replaced(&ending.object("delta").unwrap_or_default(), reason.as_slice());
         let usage =
             self.tally.json().unwrap_or_else(|| r#"{"input_tokens":0,"output_tokens":0}"#.into());
         if self.is_streamed {

@@ -6,7 +6,7 @@ use toolscout_json::{Object, ObjectWriter, Raw, array};
 
 use super::items::Items;
 use super::{error_data, write};
-use crate::dialect::{Arrival, Reply, Tally, event, members, parse_reply, string};
+use crate::dialect::{Arrival, Ending, Reply, Tally, event, members, parse_reply, string};
 use crate::request::replaced;
 use crate::toolset::Toolset;
 use crate::{Dialect, Failure, Part, Request};
@@ -205,18 +205,19 @@ impl Reply for Joined {
         self.output.push(json);
     }
 
-    fn finish(&mut self, is_paused: bool) -> String {
+    fn finish(&mut self, why: Ending) -> String {
         let (output, usage) = (array(&self.output), self.tally.json());
         let mut changes = vec![("output", Some(output.as_str()))];
         changes.extend(usage.as_deref().map(|usage| ("usage", Some(usage))));
-        if is_paused {
-            changes.extend([
-                ("status", Some("\"incomplete\"")),
-                ("incomplete_details", Some(r#"{"reason":"max_messages"}"#)),
-            ]);
+        let details = match why {
+            Ending::Paused => Some(r#"{"reason":"max_messages"}"#),
+            Ending::OutOfTokens => Some(r#"{"reason":"max_output_tokens"}"#),
+            Ending::Finished | Ending::CutOff => None,
+        };
+        if details.is_some() {
+            changes.extend([("status", Some("\"incomplete\"")), ("incomplete_details", details)]);
         }
-        let last = members(&self.last);
-        let is_incomplete = is_paused || last.str("status").as_deref() == Some("incomplete");
+        let (last, is_incomplete) = (members(&self.last), why != Ending::Finished);
         let response = self.restored(&last, &changes);
         self.emit(
             if is_incomplete { "response.incomplete" } else { "response.completed" },
