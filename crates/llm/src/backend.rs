@@ -6,7 +6,7 @@ use reqwest::{Client, Method, Response};
 use toolscout_http::describe;
 use url::{Host, Url};
 
-use crate::{Failure, Refusal};
+use crate::{Dialect, Failure, Refusal};
 
 #[derive(Clone)]
 pub struct Backend {
@@ -60,6 +60,15 @@ impl Backend {
         !self.base.username().is_empty()
             || self.base.password().is_some()
             || self.base.query().is_some()
+    }
+
+    /// The headers that carry `key`. Anthropic takes one of its own, and most servers that speak
+    /// its API take a bearer token.
+    pub fn key_headers(&self, dialect: Dialect, key: &str) -> Vec<(&'static str, String)> {
+        let is_messages = dialect == Dialect::Messages;
+        let is_anthropic = is_messages && self.base.host_str() == Some("api.anthropic.com");
+        let bearer = (!is_anthropic).then(|| ("authorization", format!("Bearer {key}")));
+        bearer.into_iter().chain(is_messages.then(|| ("x-api-key", key.to_owned()))).collect()
     }
 
     /// The way to `path`, in which `/v1` stands for the base URL.

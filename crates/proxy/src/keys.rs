@@ -1,16 +1,15 @@
 //! Who may call the proxy, and which key the backend gets.
 
-use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use toolscout_http::Token;
-use toolscout_llm::{Dialect, Failure};
+use toolscout_llm::{Backend, Dialect, Failure};
 
 /// Carries the token of a caller whose key is for the backend.
 pub const TOKEN_HEADER: &str = "x-toolscout-token";
 /// Stands before the token in a base URL, for clients that can set no header.
 pub const TOKEN_PATH: &str = "/token/";
 
-const ANTHROPIC_KEY: &str = "x-api-key";
-const KEY_HEADERS: [&str; 3] = ["authorization", ANTHROPIC_KEY, "api-key"];
+const KEY_HEADERS: [&str; 3] = ["authorization", "x-api-key", "api-key"];
 
 #[derive(Default)]
 pub struct Keys {
@@ -27,6 +26,7 @@ impl Keys {
         &self,
         headers: &mut HeaderMap,
         in_path: Option<&str>,
+        backend: &Backend,
         dialect: Dialect,
     ) -> Result<Vec<u8>, Failure> {
         let is_ours = |secret: &str| self.tokens.contains(&Token::new(secret.trim()));
@@ -51,10 +51,8 @@ impl Keys {
             return Err(Failure::new(StatusCode::UNAUTHORIZED, advice));
         }
         if let Some(key) = &self.backend {
-            headers.insert(header::AUTHORIZATION, secret(&format!("Bearer {key}"))?);
-            // Anthropic takes this header, and most servers that speak its API take the other.
-            if dialect == Dialect::Messages {
-                headers.insert(ANTHROPIC_KEY, secret(key)?);
+            for (name, value) in backend.key_headers(dialect, key) {
+                headers.insert(name, secret(&value)?);
             }
         }
         Ok(caller)

@@ -84,7 +84,8 @@ impl Proxy {
         }
         let (head, body) = request.into_parts();
         let mut headers = passed_on(&head.headers);
-        let caller = self.keys.admit(&mut headers, route.token.as_deref(), dialect)?;
+        let caller =
+            self.keys.admit(&mut headers, route.token.as_deref(), &self.backend, dialect)?;
         let is_encoded =
             headers.get(header::CONTENT_ENCODING).is_some_and(|coding| coding != "identity");
         let link = self.backend.link(&route.path, head.uri.query(), headers)?;

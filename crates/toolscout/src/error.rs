@@ -59,7 +59,7 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn malformed(tool: &toolscout_search::MalformedTool) -> Self {
-        Self::Definition(tool.to_string().replace("is skipped", "is invalid"))
+        Self::Definition(tool.refusal())
     }
 
     #[cfg(feature = "meaning")]

@@ -104,10 +104,7 @@ impl Recipe {
             let tool = match known.declared.as_tool(&known.bare_name) {
                 Ok(tool) => tool,
                 Err(malformed) if known.declared.is_deferred => {
-                    return Err(Failure::invalid(format!(
-                        "tools: {}",
-                        malformed.to_string().replace("is skipped", "is invalid")
-                    )));
+                    return Err(Failure::invalid(format!("tools: {}", malformed.refusal())));
                 }
                 Err(_) => {
                     known.is_deferred = false;

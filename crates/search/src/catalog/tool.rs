@@ -37,6 +37,11 @@ pub struct MalformedTool {
 }
 
 impl MalformedTool {
+    /// For a caller that refuses the tool, instead of going on without it.
+    pub fn refusal(&self) -> String {
+        format!("tool {} is invalid: {}", self.tool, self.reason)
+    }
+
     pub(super) fn new(tool: &str, reason: &'static str) -> Self {
         Self { tool: format!("{:?}", crate::text::tidy::cut(tool, 80)), reason }
     }

@@ -1,7 +1,7 @@
 //! A checked [`Backend`]: the way to it, and what each dialect wants beside history and tools.
 
 use reqwest::Url;
-use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde_json::{Map, Value, json};
 use toolscout_config::Config;
 use toolscout_json::Object;
@@ -64,7 +64,13 @@ impl Endpoint {
         };
         let needed = DEFAULT_MAX_TOKENS.min(config.settings.context_window.div_ceil(5));
         let max_tokens = backend.max_tokens.or((api == Api::Messages).then_some(needed));
-        let headers = headers(api, key.as_deref(), &backend.headers)?;
+        let mut ours: Vec<(&str, _)> =
+            Vec::from_iter(key.iter().flat_map(|key| service.key_headers(dialect, key)));
+        ours.extend(
+            (api == Api::Messages).then(|| ("anthropic-version", ANTHROPIC_VERSION.into())),
+        );
+        let own = backend.headers.iter().map(|(name, value)| (name.as_str(), value.clone()));
+        let headers = headers(ours.into_iter().chain(own))?;
         Ok(Self {
             link: service.link(dialect.path(), None, headers).map_err(Error::config)?,
             dialect,
@@ -122,16 +128,9 @@ impl Endpoint {
     }
 }
 
-fn headers(api: Api, key: Option<&str>, own: &[(String, String)]) -> Result<HeaderMap, Error> {
-    let mut all =
-        Vec::from_iter(key.map(|key| (AUTHORIZATION.to_string(), format!("Bearer {key}"))));
-    if api == Api::Messages {
-        // Anthropic takes this header, and most servers that speak its API take the other.
-        all.extend(key.map(|key| ("x-api-key".into(), key.into())));
-        all.push(("anthropic-version".into(), ANTHROPIC_VERSION.into()));
-    }
+fn headers<'a>(all: impl Iterator<Item = (&'a str, String)>) -> Result<HeaderMap, Error> {
     let mut headers = HeaderMap::new();
-    for (name, value) in all.iter().chain(own) {
+    for (name, value) in all {
         let checked = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
         let (name, mut value) = checked.ok_or_else(|| {
             Error::config(format!(
