@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde::Serialize;
-use toolscout_config::ServerConfig;
+use toolscout_config::{ServerConfig, ToolName};
 use toolscout_engine::{Engine, Pace, Readiness};
-use toolscout_search::{LOGIN_NEEDED, OutageKind};
+use toolscout_search::{Catalog, LOGIN_NEEDED, OutageKind};
 use toolscout_servers::{Change, Upstream};
 
 use crate::progress::{ask_each, wait_for_lists};
@@ -15,6 +15,9 @@ use crate::progress::{ask_each, wait_for_lists};
 pub struct Health {
     pub servers: Vec<ServerHealth>,
     pub search: Ranking,
+    /// The rules and filter entries that match no tool. A misspelt `deny` is a hole.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unmatched: Vec<String>,
 }
 
 /// What a search would do now.
@@ -48,7 +51,8 @@ impl Health {
         let failures = ask_each(engine, tried, start).await.into_iter().flatten().collect();
         wait_for_lists(engine).await;
         engine.settle_all_lists().await;
-        Self { servers: servers(engine, failures), search: ranking(engine).await }
+        let (servers, unmatched) = (servers(engine, failures), unmatched(engine));
+        Self { servers, search: ranking(engine).await, unmatched }
     }
 
     pub fn has_failures(&self) -> bool {
@@ -90,6 +94,20 @@ fn servers(engine: &Engine, failures: Vec<(String, String)>) -> Vec<ServerHealth
         }
     };
     engine.config().servers.iter().map(row).collect()
+}
+
+fn unmatched(engine: &Engine) -> Vec<String> {
+    let (mut lists, mut unlisted) = (Vec::new(), Vec::new());
+    for ServerConfig { name, .. } in &engine.config().servers {
+        match engine.upstream(name).and_then(|upstream| upstream.status().listed) {
+            Some((list, _)) => lists.push(list),
+            None => unlisted.push(name.as_str()),
+        }
+    }
+    // The engine's own catalog lacks the tools that are denied.
+    let all = Catalog::new(lists);
+    let tools = all.entries().iter().map(ToolName::from);
+    engine.config().settings.unmatched(&Vec::from_iter(tools), &unlisted)
 }
 
 /// Fetches nothing and waits for no long encoding.

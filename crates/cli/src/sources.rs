@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use toolscout_clients::Client;
+use toolscout_clients::{Client, current_rules};
 use toolscout_config::{Config, Environment, Error, Folders, ServerConfig, plain_json, read_text};
 use toolscout_engine::Engine;
 use toolscout_search::{Deferral, MalformedTool, Server, catalog_file};
@@ -78,6 +78,7 @@ impl ConfigFlags {
 
     fn read(&self, paths: &[PathBuf], environment: &Environment) -> Result<Config, Error> {
         let mut config = Config::load(paths, environment)?;
+        current_rules::add_to(&mut config);
         let own = Folders::find(environment)?.config_file;
         if paths != [own] || !self.config.is_empty() {
             config.named_files = paths.iter().flat_map(std::path::absolute).collect();
@@ -182,7 +183,8 @@ impl Sources {
     ) -> Result<ExitCode> {
         let engine = Engine::start(self.config, &self.folders, self.catalog);
         if let Some(reload) = self.reload {
-            engine.follow(self.paths, reload);
+            let rules = current_rules::files(engine.config());
+            engine.follow(self.paths.into_iter().chain(rules).collect(), reload);
         }
         let outcome = work(&engine).await;
         engine.stop().await;

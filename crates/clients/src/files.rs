@@ -168,6 +168,11 @@ pub(crate) fn claude_project_key(project: &Path) -> String {
     project.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
+/// What lies directly in `folder`, if that can be read.
+pub(crate) fn entries_of(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
 /// The files below `folder` whose names end so, in order.
 pub(crate) fn files_under(folder: &Path, ending: &str) -> impl Iterator<Item = PathBuf> {
     let walk = WalkDir::new(folder).follow_links(true).max_depth(MAX_DEPTH).sort_by_file_name();

@@ -17,6 +17,7 @@
 //! ```
 
 mod client;
+pub mod current_rules;
 mod files;
 mod machine;
 mod place;

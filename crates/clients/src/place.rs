@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use toolscout_config::{ConfigFile, Error};
+use toolscout_config::{ConfigFile, Error, gateway_configs};
 
 /// Whom a file speaks for. Later ones win.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -72,14 +72,7 @@ impl Entry {
 
     /// If this is a toolscout gateway, the config files that it names.
     pub fn gateway_configs(&self) -> Option<Vec<PathBuf>> {
-        let words = self.command_line();
-        let is_ours = |word: &&str| Path::new(word).file_stem().is_some_and(|it| it == "toolscout");
-        let flags = &words[words.iter().position(is_ours)?..];
-        let named = flags.windows(2).filter_map(|pair| match pair {
-            ["--config" | "-c", file] => Some(*file),
-            pair => pair[1].strip_prefix("--config="),
-        });
-        flags.contains(&"serve").then(|| named.map(PathBuf::from).collect())
+        gateway_configs(&self.command_line())
     }
 }
 

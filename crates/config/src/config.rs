@@ -19,6 +19,8 @@ pub struct Config {
     /// The files that `--config` named, for a command that the user is told to run.
     pub named_files: Vec<PathBuf>,
     pub has_empty_file: bool,
+    /// The clients' files that servers were moved from.
+    pub origins: Vec<PathBuf>,
 }
 
 impl Config {
@@ -36,6 +38,7 @@ impl Config {
             environment: environment.clone(),
             named_files: Vec::new(),
             has_empty_file: false,
+            origins: Vec::new(),
         };
         for (path, text) in files {
             match Document::parse(path, text)?.root() {
@@ -53,6 +56,7 @@ impl Config {
 
     fn read(&mut self, root: Node<'_>, path: &Path) -> Result<(), Error> {
         let origin = Origin::of(root, path, &self.environment)?;
+        self.origins.extend(origin.is_elsewhere.then(|| origin.file.clone()));
         let sections = Section::find(root, &origin)?;
         let is_near_ours = |key: &str| closest(key, &[SERVERS, SETTINGS]).is_some();
         for member in root.members_where(is_near_ours)? {

@@ -14,7 +14,7 @@ const STANDARD_FILES: &[&str] = &[".mcp.json", ".claude.json", ".cursor/mcp.json
 /// The keys that only Gemini CLI has, at the top and in a server.
 const GEMINI_SETTINGS: &[&str] = &["security", "general", "selectedAuthType", "contextFileName"];
 const GEMINI_KEYS: &[&str] = &["httpUrl", "includeTools", "excludeTools", "trust"];
-const CLINE_KEYS: &[&str] = &["autoApprove", "transportType"];
+const CLINE_KEYS: &[&str] = &["autoApprove", "alwaysAllow", "transportType"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Format {
@@ -36,7 +36,7 @@ pub(crate) struct Origin {
     /// The project, if the file is one that an editor keeps inside it.
     pub workspace: Option<PathBuf>,
     /// Whether the servers were moved from there to the file being read.
-    is_elsewhere: bool,
+    pub is_elsewhere: bool,
 }
 
 impl Origin {

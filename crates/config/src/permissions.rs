@@ -1,11 +1,11 @@
 use std::collections::BTreeMap;
 
-use toolscout_search::names;
-use wildmatch::WildMatch;
+use toolscout_search::{Entry, names};
 
 use crate::Error;
 use crate::document::Node;
 use crate::filter::ToolFilter;
+use crate::rule::Rule;
 
 /// Strictest first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,6 +16,27 @@ pub enum Permission {
     Allow,
 }
 
+impl Permission {
+    pub const ALL: [Self; 3] = [Self::Deny, Self::Ask, Self::Allow];
+
+    /// As files spell it, which is also the name of its list of rules.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Deny => "deny",
+            Self::Ask => "ask",
+            Self::Allow => "allow",
+        }
+    }
+
+    fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|it| it.name() == name)
+    }
+
+    pub(crate) fn read(node: Node<'_>) -> Result<Self, Error> {
+        Self::named(node.string()?).ok_or_else(|| node.wrong_type("allow, ask or deny", r#""ask""#))
+    }
+}
+
 /// A tool that a name was resolved to.
 #[derive(Clone, Copy, Debug)]
 pub struct ToolName<'a> {
@@ -23,6 +44,12 @@ pub struct ToolName<'a> {
     pub tool: &'a str,
     /// Its name in the catalog.
     pub listed: &'a str,
+}
+
+impl<'a> From<&'a Entry> for ToolName<'a> {
+    fn from(entry: &'a Entry) -> Self {
+        Self { server: &entry.server().name, tool: entry.tool().name(), listed: entry.name() }
+    }
 }
 
 /// Which tools may run. Rules are tried in the order deny, ask, allow.
@@ -76,65 +103,53 @@ impl Permissions {
             Permission::Ask => &mut self.ask,
             Permission::Allow => &mut self.allow,
         };
-        rules.push(Rule::new(pattern.trim()));
+        let rule = Rule::new(pattern.trim());
+        if !rules.contains(&rule) {
+            rules.push(rule);
+        }
+    }
+
+    /// The rules and filter entries that are about none of `tools`, nor of the `unlisted` servers.
+    pub(crate) fn unmatched(&self, tools: &[ToolName<'_>], unlisted: &[&str]) -> Vec<String> {
+        let mut found = Vec::new();
+        let lists = Permission::ALL.into_iter().zip([&self.deny, &self.ask, &self.allow]);
+        for (permission, rules) in lists {
+            let other =
+                if permission == Permission::Allow { Permission::Deny } else { Permission::Allow };
+            for rule in rules.iter().filter(|rule| !rule.may_cover_any(unlisted)) {
+                let mut alone = Self::default();
+                alone.add(permission, &rule.pattern());
+                if tools.iter().all(|&tool| alone.by_rules(tool, other) == other) {
+                    found.push(format!(
+                        "{:?} in permissions.{}",
+                        rule.pattern(),
+                        permission.name()
+                    ));
+                }
+            }
+        }
+        for (server, filter) in self.filters.iter().filter(|it| !unlisted.contains(&it.0.as_str()))
+        {
+            let own = Vec::from_iter(tools.iter().copied().filter(|tool| tool.server == server));
+            let names = filter.unmatched(&own).into_iter();
+            found.extend(names.map(|name| format!("{name:?} in the tool filters of {server}")));
+        }
+        found
     }
 
     /// Adds to the rules: a second file cannot drop the first one's, or loosen its default.
     pub(crate) fn read(&mut self, node: Node<'_>) -> Result<(), Error> {
         for member in node.members()? {
-            let permission = match member.key {
-                "deny" => Permission::Deny,
-                "ask" => Permission::Ask,
-                "allow" => Permission::Allow,
-                "default" => {
-                    let default = match member.string()? {
-                        "deny" => Permission::Deny,
-                        "ask" => Permission::Ask,
-                        "allow" => Permission::Allow,
-                        _ => return Err(member.wrong_type("allow, ask or deny", r#""ask""#)),
-                    };
-                    self.default = self.default.min(default);
-                    continue;
-                }
-                _ => return Err(member.unknown(&["deny", "ask", "allow", "default"])),
-            };
+            if member.key == "default" {
+                self.default = self.default.min(Permission::read(member)?);
+                continue;
+            }
+            let unknown = || member.unknown(&["deny", "ask", "allow", "default"]);
+            let permission = Permission::named(member.key).ok_or_else(unknown)?;
             for pattern in member.items()? {
                 self.add(permission, pattern.string()?);
             }
         }
         Ok(())
-    }
-}
-
-/// A glob over `server__tool`, with or without a client's `mcp__` in front.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Rule {
-    as_written: WildMatch,
-    unprefixed: WildMatch,
-    has_two_parts: bool,
-}
-
-impl Rule {
-    pub fn new(pattern: &str) -> Self {
-        let unprefixed = pattern.strip_prefix(names::CLIENT_PREFIX).unwrap_or(pattern);
-        Self {
-            as_written: WildMatch::new(pattern),
-            unprefixed: WildMatch::new(unprefixed),
-            has_two_parts: unprefixed.contains(names::SEPARATOR),
-        }
-    }
-
-    pub fn matches(&self, name: &str) -> bool {
-        self.unprefixed.matches(name) || self.as_written.matches(name)
-    }
-
-    pub fn may_cover(&self, server: &str) -> bool {
-        let pattern = self.as_written.pattern();
-        pattern.starts_with('*') || names::may_belong_to(&pattern, server)
-    }
-
-    /// Whether it is a rule of one part that matches a server's name, or a tool's, alone.
-    fn matches_alone(&self, name: &str) -> bool {
-        !self.has_two_parts && (self.matches(name) || self.matches(&names::cleaned(name)))
     }
 }

@@ -7,7 +7,7 @@ use crate::document::Node;
 use crate::environment::is_ambient;
 use crate::format::{Format, Origin, Section};
 use crate::variables::Expander;
-use crate::{Environment, Error, Launch, Secrets, Transport};
+use crate::{Environment, Error, Launch, Secrets, Transport, gateway_configs};
 
 /// Claude Code ignores shorter ones too: some clients write `timeout` in seconds.
 const MIN_CALL_TIMEOUT: Duration = Duration::from_secs(1);
@@ -140,11 +140,8 @@ impl ServerConfig {
 
 /// Whether this is the gateway over `file` itself, which would start itself without end.
 fn serves(launch: &Launch, file: &Path) -> bool {
-    let words = || [&launch.command].into_iter().chain(&launch.args);
-    let is_file = |word: &String| {
-        Path::new(word.trim_start_matches("--config=")).canonicalize().is_ok_and(|it| it == file)
-    };
-    words().any(|word| word == "serve")
-        && words().any(|word| Path::new(word).file_stem().is_some_and(|stem| stem == "toolscout"))
-        && words().any(is_file)
+    let words =
+        Vec::from_iter([&launch.command].into_iter().chain(&launch.args).map(AsRef::as_ref));
+    let named = gateway_configs(&words).unwrap_or_default();
+    named.iter().flat_map(|it| it.canonicalize()).any(|it| it == file)
 }

@@ -4,8 +4,8 @@ use std::time::Duration;
 use toolscout_search::{AnswerBudget, Deferral, Policy, Tool, names};
 
 use crate::document::Node;
-use crate::permissions::Rule;
-use crate::{Environment, Error, HttpSettings, Permission, Permissions, ToolName};
+use crate::rule::Rule;
+use crate::{Environment, Error, HttpSettings, Limits, Permission, Permissions, ToolName};
 
 /// The format of the `toolscout` key that this release reads.
 const VERSION: usize = 1;
@@ -33,16 +33,6 @@ pub struct Settings {
     tools: Vec<ToolSettings>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Limits {
-    pub tools: usize,
-    pub message_bytes: usize,
-    pub nesting: usize,
-    pub list_pages: usize,
-    /// In one proxied response.
-    pub searches: usize,
-}
-
 #[derive(Clone, Debug, PartialEq)]
 struct ToolSettings {
     name: Rule,
@@ -62,13 +52,7 @@ impl Default for Settings {
             answer: AnswerBudget::default(),
             search_wait: Duration::from_secs(2),
             permissions: Permissions::default(),
-            limits: Limits {
-                tools: 100_000,
-                message_bytes: 64 << 20,
-                nesting: 128,
-                list_pages: 10_000,
-                searches: 10,
-            },
+            limits: Limits::default(),
             http: HttpSettings::default(),
             caller: None,
             tools: Vec::new(),
@@ -87,9 +71,7 @@ impl Settings {
     ) -> Policy {
         let (mut always_load, mut read_only, mut search_hint) = (None, None, None);
         for own in &self.tools {
-            if own.name.matches(name.listed)
-                || own.name.matches(&names::joined(name.server, name.tool))
-            {
+            if own.is_about(name) {
                 always_load = own.always_load.or(always_load);
                 read_only = own.read_only.or(read_only);
                 search_hint = own.search_hint.clone().or(search_hint);
@@ -118,6 +100,16 @@ impl Settings {
     /// Whether a `tools` entry may keep one of `server`'s tools loaded.
     pub fn may_load_from(&self, server: &str) -> bool {
         self.tools.iter().any(|own| own.always_load == Some(true) && own.name.may_cover(server))
+    }
+
+    /// Each rule, filter entry and `tools` entry that matches none of `tools`, and where it stands.
+    /// Those that could be about an `unlisted` server are left out.
+    pub fn unmatched(&self, tools: &[ToolName<'_>], unlisted: &[&str]) -> Vec<String> {
+        let idle = self.tools.iter().filter(|own| {
+            !own.name.may_cover_any(unlisted) && !tools.iter().any(|&tool| own.is_about(tool))
+        });
+        let idle = idle.map(|own| format!("{:?} in tools", own.name.pattern()));
+        self.permissions.unmatched(tools, unlisted).into_iter().chain(idle).collect()
     }
 
     pub(crate) const KEYS: &[&str] = &[
@@ -176,32 +168,11 @@ impl Settings {
     }
 }
 
-impl Limits {
-    fn read(&mut self, node: Node<'_>) -> Result<(), Error> {
-        for member in node.members()? {
-            let limit = match member.key {
-                "tools" => &mut self.tools,
-                "messageBytes" => &mut self.message_bytes,
-                "nesting" => &mut self.nesting,
-                "listPages" => &mut self.list_pages,
-                "searches" => &mut self.searches,
-                _ => {
-                    return Err(member.unknown(&[
-                        "tools",
-                        "messageBytes",
-                        "nesting",
-                        "listPages",
-                        "searches",
-                    ]));
-                }
-            };
-            *limit = member.count()?;
-        }
-        Ok(())
-    }
-}
-
 impl ToolSettings {
+    fn is_about(&self, name: ToolName<'_>) -> bool {
+        self.name.matches(name.listed) || self.name.matches(&names::joined(name.server, name.tool))
+    }
+
     fn read(node: Node<'_>) -> Result<Self, Error> {
         let mut tool = Self {
             name: Rule::new(node.key),

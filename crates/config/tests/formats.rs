@@ -192,3 +192,35 @@ fn a_token_from_a_missing_file_is_no_token() {
         read("x.json", r#"{"toolscout": {"http": {"tokens": {"a": "${file:no-such-file}"}}}}"#);
     assert!(config.settings.http.tokens[0].1.is_err());
 }
+
+#[test]
+fn every_clients_way_to_forbid_a_tool_holds() {
+    let zed = r#""context_servers": {"a": {"command": "x"}}"#;
+    let plain = r#""mcpServers": {"a": {"command": "x"}}"#;
+    for (servers, rest) in [
+        (
+            zed,
+            r#""agent": {"tool_permissions": {"tools": {"mcp:a:drop": {"default": "deny"}, "mcp:b:get": {"default": "deny"}}}}"#,
+        ),
+        (
+            zed,
+            r#""agent": {"tool_permissions": {"default": "deny", "tools": {"mcp:a:get": {"default": "allow"}}}}"#,
+        ),
+        (
+            zed,
+            r#""agent": {"default_profile": "p", "profiles": {"p": {"context_servers": {"a": {"tools": {"get": true}}}}}}"#,
+        ),
+        (plain, r#""general": {}, "tools": {"exclude": ["mcp_a_drop", "mcp_b_*"]}"#),
+        (plain, r#""general": {}, "tools": {"exclude": ["a__drop"]}"#),
+        (r#""mcpServers": {"a": {"command": "x", "enabledTools": ["get"]}}"#, ""),
+    ] {
+        let config = read("settings.json", &format!("{{{servers}, {rest}}}"));
+        assert_eq!(permissions(&config, ["get", "drop"]), [Allow, Deny], "{rest}");
+    }
+}
+
+#[test]
+fn older_cline_files_count_seconds_too() {
+    let text = r#"{"mcpServers": {"a": {"command": "x", "alwaysAllow": [], "timeout": 3600}}}"#;
+    assert_eq!(read("copy.json", text).servers[0].call_timeout.unwrap().as_secs(), 3600);
+}

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::{MutexGuard, PoisonError};
 
-use toolscout_config::{Permission, ToolName};
+use toolscout_config::Permission;
 use toolscout_json::{Object, ObjectWriter, Raw};
 use toolscout_mcp::Caller;
 use toolscout_search::{CALL_READ_TOOL, CALL_TOOL, Entry, inputs, tidy};
@@ -46,10 +46,6 @@ pub trait Approver: Sync {
     fn approve<'a>(&'a self, approval: Approval<'a>) -> Boxed<'a, Result<(), String>>;
 }
 
-fn name_of(entry: &Entry) -> ToolName<'_> {
-    ToolName { server: &entry.server().name, tool: entry.tool().name(), listed: entry.name() }
-}
-
 impl Engine {
     /// The checks that need no one's answer. Returns whether the user must be asked too.
     pub(crate) fn admit(
@@ -61,7 +57,7 @@ impl Engine {
         let (name, server, tool) = (entry.name(), &entry.server().name, entry.tool());
         let unless_named =
             if call.approver.is_some() { Permission::Ask } else { Permission::Allow };
-        let permission = self.config().settings.permissions.at_most(name_of(entry), unless_named);
+        let permission = self.config().settings.permissions.at_most(entry.into(), unless_named);
         if permission == Permission::Deny {
             return Err(CallError::Failed(format!(
                 "{name} is denied by the user's toolscout config."
@@ -104,7 +100,7 @@ impl Engine {
         let offers_always = question.offers_always;
         if let Some(approver) = call.approver {
             let needs_person = !offers_always
-                || self.config().settings.permissions.of(name_of(entry)) == Permission::Ask;
+                || self.config().settings.permissions.of(entry.into()) == Permission::Ask;
             let approval = Approval { entry, arguments, question: question.text, needs_person };
             let refusal = |why| CallError::Failed(format!("{name} was not run: {why}"));
             return approver.approve(approval).await.map_err(refusal);

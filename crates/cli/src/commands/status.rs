@@ -39,6 +39,9 @@ pub(super) fn report(engine: &Engine, health: &Health, json: bool) -> anyhow::Re
         print_json(&serde_json::to_string(health)?)?;
     } else {
         print_text(describe(health))?;
+        for rule in &health.unmatched {
+            print_text(paint(DOUBTFUL, "No tool matches ") + tidy::one_line(rule) + ".")?;
+        }
         for row in health.servers.iter().filter(|row| !row.changes.is_empty()) {
             let command = engine.config().command_line("approve", &row.name);
             print_text(format!(

@@ -22,6 +22,8 @@ pub struct Change {
     pub additions: Vec<(PathBuf, String, String)>,
     /// The additions that are left to the user, and why.
     pub omissions: Vec<String>,
+    /// The servers that take the place of another definition in the profile.
+    pub replacements: Vec<String>,
     /// The file that the servers leave comes last.
     files: Vec<ConfigFile>,
     grants: Vec<Granted>,
@@ -53,6 +55,11 @@ impl Move {
                 profile.remove(&[self.client.servers_key(), &server.entry.name])?;
             }
         }
+        let replaced = self.moving().map(|it| &it.entry).filter(|entry| {
+            let old = profile.get(&[self.client.servers_key(), &entry.name]);
+            !old.is_null() && *old != entry.definition
+        });
+        let replacements = replaced.map(|entry| entry.name.clone()).collect();
         let profile = self.fill(profile, &source, self.moving())?;
         let config = config_of(&profile, &self.environment)?;
         let keys = self.place.key_of(&self.gateway);
@@ -65,8 +72,15 @@ impl Move {
             source.remove(&self.place.key_of(&server.entry.name))?;
         }
         let (additions, omissions, grants) = Default::default();
-        let mut change =
-            Change { profile, entry, additions, omissions, files: vec![source], grants };
+        let mut change = Change {
+            profile,
+            entry,
+            additions,
+            omissions,
+            replacements,
+            files: vec![source],
+            grants,
+        };
         self.add_grants(setup, &mut change)?;
         Ok(Some(change))
     }
@@ -126,7 +140,8 @@ impl Move {
         for private in [&self.profile, &record.backup_folder()] {
             keep_out_of_git(private).map_err(at(private))?;
         }
-        for file in change.files.iter().filter(|file| file.is_edited()) {
+        let overwritten = Some(&change.profile).filter(|_| !change.replacements.is_empty());
+        for file in change.files.iter().chain(overwritten).filter(|file| file.is_edited()) {
             record.back_up(file)?;
         }
         change.grants.retain(|new| record.grants.iter().all(|old| old.grant != new.grant));

@@ -23,17 +23,21 @@ impl Binary {
         let lasts =
             |path: &Path| !path.iter().any(|part| CACHES.iter().any(|cache| part == *cache));
         let real = running.canonicalize()?;
-        if !lasts(&real) {
-            let path = std::path::absolute(folders.state.join("bin").join(name))?;
-            return Ok(Self { path, copy_of: Some(running) });
-        }
         // Package managers keep a link in `PATH` to a folder that is named for the version.
         let search_path = env::split_paths(environment.get("PATH").unwrap_or_default());
         let mut links = search_path.map(|folder| folder.join(&name));
         let link = links.find(|it| {
             it.is_absolute() && lasts(it) && it.canonicalize().is_ok_and(|it| it == real)
         });
-        Ok(Self { path: link.unwrap_or(running), copy_of: None })
+        // A gateway is known by its name, so a download such as `toolscout-linux` is copied too.
+        let named = link.or(running.ends_with(&name).then(|| running.clone()));
+        Ok(match named.filter(|_| lasts(&real)) {
+            Some(path) => Self { path, copy_of: None },
+            None => {
+                let path = std::path::absolute(folders.state.join("bin").join(name))?;
+                Self { path, copy_of: Some(running) }
+            }
+        })
     }
 
     pub(super) fn install(&self) -> Result<(), Error> {

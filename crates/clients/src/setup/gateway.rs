@@ -11,8 +11,14 @@ use crate::Client;
 use crate::place::strings;
 
 /// The gateway must find the caches and logins that `setup` leaves, however its client is started.
-const FOLDERS: [&str; 5] =
-    ["TOOLSCOUT_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "HF_HOME", "HF_HUB_CACHE"];
+const FOLDERS: [&str; 6] = [
+    "TOOLSCOUT_HOME",
+    "TOOLSCOUT_SYSTEM_ROOT",
+    "XDG_CACHE_HOME",
+    "XDG_STATE_HOME",
+    "HF_HOME",
+    "HF_HUB_CACHE",
+];
 
 /// What the gateway reads to reach the network and the keyring, and Codex would not pass on.
 #[rustfmt::skip]

@@ -6,6 +6,7 @@
 
 mod apply;
 mod binary;
+mod elsewhere;
 mod gateway;
 mod git;
 mod plan;

@@ -1,9 +1,13 @@
 //! A profile: the toolscout config that holds the servers of one place.
 
+use std::collections::BTreeSet;
+
 use serde_json::json;
 use toolscout_config::{Config, ConfigFile, Environment, Error, Permission};
 
 use super::{Candidate, Move};
+use crate::Client;
+use crate::place::strings;
 
 const SETTINGS: &str = "toolscout";
 const DEFAULT: [&str; 3] = [SETTINGS, "permissions", "default"];
@@ -33,6 +37,9 @@ impl Move {
             rules.extend(
                 allowed.iter().map(|tool| (Permission::Allow, format!("{server}__{tool}"))),
             );
+            // Once the server has moved, the window no longer has these switches.
+            let off = self.survey.tools_switched_off(&entry.name);
+            rules.extend(off.map(|tool| (Permission::Deny, format!("{server}__{tool}"))));
         }
         if is_new {
             let origin = self.place.file.to_string_lossy();
@@ -45,14 +52,23 @@ impl Move {
             rules.extend(self.survey.rules_for(&server));
         }
         for (permission, rule) in rules {
-            let list = match permission {
-                Permission::Deny => "deny",
-                Permission::Ask => "ask",
-                Permission::Allow => "allow",
-            };
-            profile.push(&[SETTINGS, "permissions", list], &rule)?;
+            profile.push(&[SETTINGS, "permissions", permission.name()], &rule)?;
         }
         Ok(profile)
+    }
+
+    /// The client's rules that restrict servers behind the gateway, and that the gateway lacks.
+    pub fn missing_rules(&self) -> Result<BTreeSet<String>, Error> {
+        let profile = ConfigFile::open(&self.profile)?;
+        // The gateway reads Claude Code's rules itself.
+        let mut servers = profile.keys(&[self.client.servers_key()]);
+        servers.retain(|_| self.has_gateway && self.client != Client::ClaudeCode);
+        let rules = servers.iter().flat_map(|server| self.survey.rules_for(server));
+        let missing = rules.filter(|(permission, rule)| {
+            let list = profile.get(&[SETTINGS, "permissions", permission.name()]);
+            *permission != Permission::Allow && strings(list).all(|it| it != rule)
+        });
+        Ok(missing.map(|(_, rule)| rule).collect())
     }
 
     /// The profile as it would be, with the servers that are still to move.

@@ -11,6 +11,8 @@ use super::record::{Granted, Moved, Record};
 use super::{Error, Setup, at, digest};
 use crate::{Client, Place, Scope};
 
+const OWN_SERVERS: &str = "mcpServers";
+
 /// Everything that `setup` has done to one client, in every project, ready to be taken back.
 pub struct Undo {
     pub client: Client,
@@ -25,6 +27,8 @@ pub struct Return {
     pub gateway: String,
     pub profile: PathBuf,
     pub servers: Vec<String>,
+    /// The servers that only the profile will have, each with the reason.
+    pub left: Vec<(String, &'static str)>,
     /// Whether the profile holds something that the client does not get back.
     pub keeps_profile: bool,
 }
@@ -64,6 +68,7 @@ impl Setup {
             gateway: moved.gateway.clone(),
             profile: moved.profile.clone(),
             servers: Vec::new(),
+            left: Vec::new(),
             keeps_profile: is_edited,
         };
         if !place.file.parent().is_some_and(Path::exists) {
@@ -76,15 +81,29 @@ impl Setup {
         }
         let backups = record.backups.iter().rev().filter(|backup| backup.file == place.file);
         let backups = Vec::from_iter(backups.filter_map(|backup| record.before(backup)));
-        let names =
-            if profile.original().is_some() { profile.keys(&[key]) } else { moved.servers.clone() };
+        // An emptied profile must not cost the servers that the backups still have.
+        let names = if profile.get(&[key]).is_null() {
+            moved.servers.clone()
+        } else {
+            profile.keys(&[key])
+        };
+        // `toolscout add` writes under this key, whatever the client.
+        for name in profile.keys(&[OWN_SERVERS]).into_iter().filter(|_| key != OWN_SERVERS) {
+            it.left.push((name, "it is not written as this client reads it"));
+        }
         for name in names {
             let (keys, in_profile) = (place.key_of(&name), [key, &name]);
             let backup = backups.iter().find(|backup| !backup.get(&keys).is_null());
             let old = backup.map_or(&Value::Null, |backup| backup.get(&keys));
             let now = profile.get(&in_profile);
             if !file.get(&keys).is_null() {
-                it.keeps_profile |= !now.is_null() && file.get(&keys) != now;
+                if !now.is_null() && file.get(&keys) != now {
+                    it.left.push((name, "the client has another of that name"));
+                }
+                continue;
+            }
+            if now["disabled"] == true {
+                it.left.push((name, "it is disabled, and the client would start it"));
                 continue;
             }
             let would_leak = || is_shared(place) && self.has_new_secret(&profile, &name, now, old);
@@ -97,6 +116,7 @@ impl Setup {
             }
             it.servers.push(name);
         }
+        it.keeps_profile |= !it.left.is_empty();
         Ok(it)
     }
 

@@ -47,19 +47,16 @@ impl Surveyor<'_> {
     }
 
     fn claude_rules(&mut self, permissions: &Value, scope: Scope, may_allow: bool, file: &Path) {
-        for (list, permission) in [("deny", Permission::Deny), ("ask", Permission::Ask)] {
-            for rule in strings(&permissions[list]).map(str::trim) {
-                let glob = rule.split('(').next().unwrap_or(rule);
-                let fits = |tool: &String| WildMatch::new(glob).matches(tool);
-                let is_ours = rule.starts_with("mcp__") || rule.starts_with('*');
-                if permission == Permission::Deny && self.gateway_tools().iter().any(fits) {
-                    self.hold(Servers::Every, &format!("the gateway is denied by {rule} in"), file);
-                } else if self.can_carry(scope) && glob == rule && is_ours {
-                    self.survey.rules.push(Rule { permission, glob: glob.into() });
-                } else {
-                    let what = format!("the gateway cannot take over the {scope} rule {rule} in");
-                    self.hold(Servers::Like(glob.into()), &what, file);
-                }
+        for (permission, rule, glob) in claude_restrictions(permissions) {
+            let fits = |tool: &String| WildMatch::new(glob).matches(tool);
+            let is_ours = rule.starts_with("mcp__") || rule.starts_with('*');
+            if permission == Permission::Deny && self.gateway_tools().iter().any(fits) {
+                self.hold(Servers::Every, &format!("the gateway is denied by {rule} in"), file);
+            } else if self.can_carry(scope) && glob == rule && is_ours {
+                self.survey.rules.push(Rule { permission, glob: glob.into() });
+            } else {
+                let what = format!("the gateway cannot take over the {scope} rule {rule} in");
+                self.hold_before_move(Servers::Like(glob.into()), &what, file);
             }
         }
         for rule in strings(&permissions["allow"]).map(str::trim) {
@@ -149,4 +146,14 @@ impl Surveyor<'_> {
         }
         self.grant(file, &["permissions", "allow"], format!("mcp__{}", self.gateway));
     }
+}
+
+/// Each `deny` and `ask` rule: as it is written, and without what it says of arguments.
+pub(crate) fn claude_restrictions(
+    permissions: &Value,
+) -> impl Iterator<Item = (Permission, &str, &str)> {
+    [Permission::Deny, Permission::Ask].into_iter().flat_map(|permission| {
+        let rules = strings(&permissions[permission.name()]).map(str::trim);
+        rules.map(move |rule| (permission, rule, rule.split('(').next().unwrap_or(rule)))
+    })
 }

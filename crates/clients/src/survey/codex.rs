@@ -6,7 +6,7 @@ use toolscout_search::Tool;
 
 use super::{Servers, Surveyor, members};
 use crate::Scope;
-use crate::files::files_under;
+use crate::files::{entries_of, files_under};
 
 impl Surveyor<'_> {
     pub(super) fn codex(&mut self) {
@@ -34,9 +34,8 @@ impl Surveyor<'_> {
         for folder in self.folders(".codex") {
             let (file, hooks) = (folder.join("hooks.json"), self.read(&folder.join("hooks.json")));
             self.hooks(&hooks["hooks"], &file);
-            let siblings =
-                std::fs::read_dir(&folder).into_iter().flatten().flatten().map(|it| it.path());
-            let profiles = siblings.filter(|file| file.to_string_lossy().ends_with(".config.toml"));
+            let profiles =
+                entries_of(&folder).filter(|file| file.to_string_lossy().ends_with(".config.toml"));
             for file in files_under(&folder.join("agents"), ".toml").chain(profiles) {
                 for (name, _) in members(&self.read(&file)["mcp_servers"]) {
                     self.hold(Servers::Named(name.into()), "it is named by", &file);

@@ -1,4 +1,4 @@
-//! Cursor and VS Code, which keep approvals and tool switches in databases of their own.
+//! The rules, hooks and policies of Cursor and VS Code.
 
 use toolscout_config::read_text;
 
@@ -9,6 +9,7 @@ use crate::files::files_under;
 impl Surveyor<'_> {
     pub(super) fn cursor(&mut self) {
         self.hold_unless_approved(false);
+        self.cursor_switches();
         for (_, file, settings) in self.settings() {
             for rule in crate::place::strings(&settings["permissions"]["deny"]) {
                 let Some(tool) = rule.strip_prefix("Mcp(") else { continue };
@@ -38,6 +39,7 @@ impl Surveyor<'_> {
 
     pub(super) fn vs_code(&mut self) {
         self.hold_unless_approved(false);
+        self.vs_code_switches();
         for (scope, file, settings) in self.settings() {
             for (key, value) in members(&settings) {
                 let limits_servers = key == "chat.mcp.access"

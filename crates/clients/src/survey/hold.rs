@@ -9,8 +9,8 @@ use crate::Client;
 pub(crate) struct Hold {
     pub servers: Servers,
     pub reason: String,
-    /// Whether it is about starting the server at all, which a move has settled.
-    pub is_approval: bool,
+    /// Whether it is no reason for a server that has moved to go back.
+    pub ends_with_move: bool,
 }
 
 /// Where a setting is unclear, these take in too many servers rather than too few.
@@ -18,6 +18,8 @@ pub(crate) enum Servers {
     Every,
     Remote,
     Named(String),
+    /// Those whose name ends this id, after a `-` or a `.`.
+    Ending(String),
     /// Those whose name is a word of this text.
     In(String),
     /// Those that have, or could come to have, a tool whose full name fits this glob.
@@ -28,6 +30,8 @@ pub(crate) enum Servers {
     Matching(Regex),
     /// Those with a tool of this bare name.
     Offering(String),
+    /// Those with a tool that VS Code could have given this id.
+    OfferingId(String),
     StartedBy(Vec<String>),
 }
 
@@ -39,6 +43,9 @@ impl Servers {
             Self::Every => true,
             Self::Remote => matches!(server.transport, Ok(Transport::Remote(_))),
             Self::Named(name) => name.trim().eq_ignore_ascii_case(&server.name),
+            Self::Ending(id) => id
+                .strip_suffix(&server.name)
+                .is_some_and(|start| start.is_empty() || start.ends_with(['-', '.'])),
             Self::In(text) => has_word(&text.to_lowercase(), &server.name.to_lowercase()),
             Self::Like(glob) => may_cover(glob, &prefix),
             Self::Around(glob) => {
@@ -48,6 +55,9 @@ impl Servers {
                 regex.is_match(&format!("{prefix}{}", names::cleaned(tool))).unwrap_or(true)
             }),
             Self::Offering(tool) => tools.contains(tool),
+            Self::OfferingId(id) => {
+                tools.iter().any(|tool| may_be_id_of(id, &names::cleaned(tool)))
+            }
             Self::StartedBy(words) => matches!(&server.transport, Ok(Transport::Stdio(launch))
                 if words.iter().eq([&launch.command].into_iter().chain(&launch.args))),
         }
@@ -74,6 +84,15 @@ pub(crate) fn spelled_in(text: &str, marker: &str) -> Vec<String> {
         (!is_all).then(|| format!("{name}*"))
     });
     globs.collect()
+}
+
+/// VS Code puts a short form of whatever the server calls itself in front, and cuts the whole.
+fn may_be_id_of(id: &str, tool: &str) -> bool {
+    const MAX_PREFIX_BYTES: usize = 20;
+    const MAX_ID_BYTES: usize = 64;
+    let starts = id.match_indices('_').map(|(at, _)| at + 1).filter(|&at| at <= MAX_PREFIX_BYTES);
+    let mut rests = starts.map(|at| &id[at..]);
+    rests.any(|rest| rest == tool || (id.len() >= MAX_ID_BYTES && tool.starts_with(rest)))
 }
 
 fn has_word(text: &str, word: &str) -> bool {

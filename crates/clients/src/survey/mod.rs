@@ -5,49 +5,28 @@ mod agents;
 mod claude;
 mod codex;
 mod editors;
+mod findings;
 mod gemini;
 mod hold;
 mod hooks;
 mod opencode;
+mod switches;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use toolscout_config::{ConfigFile, Permission, ServerConfig, read_text};
+use toolscout_config::{ConfigFile, read_text};
 use toolscout_search::{CALL_READ_TOOL, CALL_TOOL, SEARCH_TOOLS};
 
+pub(crate) use self::claude::claude_restrictions;
 pub(crate) use self::codex::codex_allows;
-use self::hold::{Hold, Servers, may_cover, spelled_in};
+use self::findings::Rule;
+pub(crate) use self::findings::{Grant, Survey};
+pub(crate) use self::hold::may_cover;
+use self::hold::{Hold, Servers, spelled_in};
 use crate::{Client, Machine, Place, Scope};
-
-pub(crate) struct Survey {
-    client: Client,
-    holds: Vec<Hold>,
-    rules: Vec<Rule>,
-    /// What the client must be told for the gateway to work as its servers did.
-    pub grants: Vec<Grant>,
-    /// Whether the client runs every tool without asking, and would refuse a question of ours.
-    pub never_asks: bool,
-    /// What the user's own settings add to the client's environment.
-    pub variables: Vec<(String, String)>,
-}
-
-/// One of the client's rules, which spells tools as the client does.
-struct Rule {
-    permission: Permission,
-    glob: String,
-}
-
-/// An item for a list in one of the client's files.
-#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
-pub(crate) struct Grant {
-    pub file: PathBuf,
-    pub keys: Vec<String>,
-    pub item: String,
-}
 
 /// A survey in the making.
 struct Surveyor<'a> {
@@ -71,15 +50,16 @@ impl Survey {
         gateway: &str,
         trusts_project: bool,
     ) -> Self {
-        let (holds, rules, grants, variables) = Default::default();
-        let survey = Self { client, holds, rules, grants, never_asks: false, variables };
+        let (holds, rules, switched_off, grants, variables) = Default::default();
+        let survey =
+            Self { client, holds, rules, switched_off, grants, never_asks: false, variables };
         let projects = [machine.project.clone(), machine.current_folder.clone()].into();
         let files = HashMap::new();
         let mut it =
             Surveyor { survey, client, machine, place, gateway, trusts_project, projects, files };
         match client {
             Client::ClaudeCode => it.claude(),
-            Client::ClaudeDesktop => {}
+            Client::ClaudeDesktop => it.claude_desktop_switches(),
             Client::Cursor => it.cursor(),
             Client::VsCode => it.vs_code(),
             Client::Codex => it.codex(),
@@ -89,38 +69,19 @@ impl Survey {
         it.other_places();
         it.survey
     }
-
-    pub fn reason_to_stay(&self, server: &ServerConfig, tools: &[String]) -> Option<&str> {
-        let hold = self.holds.iter().find(|hold| hold.servers.include(self.client, server, tools));
-        hold.map(|hold| hold.reason.as_str())
-    }
-
-    /// The same for a server that has moved already.
-    pub fn protection_of(&self, server: &ServerConfig) -> Option<&str> {
-        let mut holds = self.holds.iter().filter(|hold| !hold.is_approval);
-        holds
-            .find(|hold| hold.servers.include(self.client, server, &[]))
-            .map(|it| it.reason.as_str())
-    }
-
-    /// The rules about `server`, as toolscout spells them.
-    pub fn rules_for(&self, server: &str) -> impl Iterator<Item = (Permission, String)> {
-        let prefix = self.client.tool_prefix(server);
-        self.rules.iter().filter_map(move |Rule { permission, glob }| {
-            let glob = match self.client {
-                Client::OpenCode => format!("{prefix}_{}", glob.strip_prefix(&prefix)?),
-                _ => may_cover(glob, &prefix).then(|| glob.clone())?,
-            };
-            Some((*permission, glob))
-        })
-    }
 }
 
 impl Surveyor<'_> {
     /// `what` is a sentence that the name of `file` ends.
     fn hold(&mut self, servers: Servers, what: &str, file: &Path) {
         let reason = format!("{what} {}", self.machine.show(file));
-        self.survey.holds.push(Hold { servers, reason, is_approval: false });
+        self.survey.holds.push(Hold { servers, reason, ends_with_move: false });
+    }
+
+    /// For a rule that the gateway applies too, if less finely, to a server that has moved.
+    fn hold_before_move(&mut self, servers: Servers, what: &str, file: &Path) {
+        self.hold(servers, what, file);
+        self.survey.holds.last_mut().into_iter().for_each(|hold| hold.ends_with_move = true);
     }
 
     /// Holds the servers whose tools `text` spells out.
@@ -143,7 +104,7 @@ impl Surveyor<'_> {
             );
             self.survey
                 .holds
-                .insert(0, Hold { servers: Servers::Every, reason, is_approval: true });
+                .insert(0, Hold { servers: Servers::Every, reason, ends_with_move: true });
         }
     }
 

@@ -105,3 +105,11 @@ fn a_bad_queries_file_is_refused_with_its_line() {
         assert_eq!(output.stdout, "");
     }
 }
+
+#[test]
+fn queries_may_be_saved_as_an_array() {
+    let array = |second: &str| format!("// all\r\n[\r\n{},{second},]\n", line("report_7", &[7]));
+    let report = eval(&array(&line("zebra", &[0])), &["--json"]).expect_code(0).json();
+    assert_eq!([&report["queries"], &report["hitAt1"]], [&json!(2), &json!(0.5)]);
+    assert_mentions(&eval(&array(&line("x", &[99])), &[]).expect_code(1).stderr, &["jsonl:4:"]);
+}

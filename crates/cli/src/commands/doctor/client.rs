@@ -6,6 +6,7 @@ use toolscout_clients::{Client, Machine, Place};
 use toolscout_config::Config;
 
 use super::check::Check;
+use crate::commands::setup::on_this_machine;
 use crate::gateways::{Gateway, Servers};
 use crate::output::counted;
 
@@ -18,6 +19,11 @@ pub fn checks(client: Client, servers: &Servers, machine: &Machine) -> Vec<Check
     let mut checks = Vec::new();
     for gateway in &servers.gateways {
         checks.push(of_gateway(client, gateway, machine).from(source(&gateway.place)));
+    }
+    if !servers.gateways.is_empty() {
+        checks.extend(
+            protections(client).unwrap_or_else(|it| vec![Check::unreadable("protections", it)]),
+        );
     }
     for outside in servers.others.chunk_by(|a, b| a.0 == b.0) {
         let names: Vec<_> = outside.iter().map(|(_, entry)| entry.name.as_str()).collect();
@@ -33,6 +39,24 @@ pub fn checks(client: Client, servers: &Servers, machine: &Machine) -> Vec<Check
         checks.push(Check::ok("outside servers", "It has no servers here"));
     }
     checks
+}
+
+/// What the client has been told since `setup`, and cannot apply behind a gateway.
+fn protections(client: Client) -> anyhow::Result<Vec<Check>> {
+    let setup = format!("toolscout setup --client {}", client.name());
+    let mut checks = Vec::new();
+    for it in on_this_machine()?.plan(client)? {
+        for (server, reason) in it.exposed()? {
+            let message = format!("{server} is behind the gateway, but now {reason}");
+            let fix = format!("run `{setup} --undo`, then `{setup}`");
+            checks.push(Check::problem("protections", message, fix));
+        }
+        for rule in it.missing_rules()? {
+            let message = format!("The gateway {} lacks {client}'s rule about {rule}", it.gateway);
+            checks.push(Check::problem("protections", message, format!("run `{setup}`")));
+        }
+    }
+    Ok(checks)
 }
 
 fn of_gateway(client: Client, gateway: &Gateway, machine: &Machine) -> Check {

@@ -31,6 +31,10 @@ pub async fn checks(sources: Result<Sources>, tool: Option<&str>) -> Result<Opti
         }];
         checks.push(deferral(engine));
         checks.extend(health.servers.iter().map(|server| of_server(engine, server)));
+        checks.extend(health.unmatched.iter().map(|rule| {
+            let fix = "check its spelling against `toolscout catalog`, or take it out";
+            Check::warning("rules", format!("No tool matches {rule}"), fix)
+        }));
         checks.extend([cache(engine), model(engine, &health.search)]);
         checks.extend(tool.map(|name| of_tool(engine, &health, name)));
         found = Some(checks);

@@ -1,4 +1,4 @@
-//! Queries files: one `{"query","relevant":[{"server","tool"}]}` a line.
+//! Queries files: one `{"query","relevant":[{"server","tool"}]}` a line, or an array of them.
 
 use std::path::Path;
 
@@ -34,10 +34,9 @@ pub struct QueriesFile {
 
 impl QueriesFile {
     pub fn read(path: &Path) -> Result<Self> {
-        let (name, text) = (
-            path.display().to_string(),
-            plain_json(&read_text(path)?.replace("\r\n", "\n").replace('\r', "\n")),
-        );
+        let name = path.display().to_string();
+        let text = plain_json(&read_text(path)?.replace("\r\n", "\n").replace('\r', "\n"));
+        let text = items_of(&text).unwrap_or(text);
         let mut stream = serde_json::Deserializer::from_str(&text).into_iter::<Line>();
         let (mut lines, mut number, mut counted) = (Vec::new(), 1, 0);
         while let Some(line) = stream.next() {
@@ -73,4 +72,10 @@ impl QueriesFile {
         });
         labelled.collect()
     }
+}
+
+/// The items of a JSON array one after another, each on the line that it was on.
+fn items_of(array: &str) -> Option<String> {
+    let (before, items) = array.trim_end().strip_suffix(']')?.split_once('[')?;
+    before.trim().is_empty().then(|| plain_json(&format!("{before} {items}")))
 }

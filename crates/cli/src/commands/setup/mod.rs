@@ -2,6 +2,7 @@ mod report;
 mod saving;
 mod trial;
 mod undo;
+mod wording;
 
 use std::process::ExitCode;
 
@@ -11,6 +12,7 @@ use toolscout_clients::{Client, Machine};
 use toolscout_config::{Environment, Folders};
 
 use self::report::{Report, Section, Stage};
+use self::saving::Saving;
 use super::exit_code;
 use crate::gateways::client_name;
 use crate::output::{complain, print_json, print_text};
@@ -50,17 +52,24 @@ pub struct Setup {
     json: bool,
 }
 
+pub(super) fn on_this_machine() -> Result<setup::Setup> {
+    let environment = Environment::of_process();
+    let folders = Folders::find(&environment)?;
+    Ok(setup::Setup {
+        binary: Binary::find(&environment, &folders).context("cannot find toolscout's own path")?,
+        machine: Machine::new(environment)?,
+        folders,
+        edits_tracked: false,
+        trusts_project: false,
+    })
+}
+
 impl Setup {
     pub async fn run(self) -> Result<ExitCode> {
-        let environment = Environment::of_process();
-        let folders = Folders::find(&environment)?;
         let setup = setup::Setup {
-            binary: Binary::find(&environment, &folders)
-                .context("cannot find toolscout's own path")?,
-            machine: Machine::new(environment)?,
-            folders,
             edits_tracked: self.include_tracked,
             trusts_project: self.trust_project,
+            ..on_this_machine()?
         };
         let mut report = Report::default();
         match self.undo {
@@ -87,12 +96,13 @@ impl Setup {
         let mut moves = Vec::new();
         for client in clients {
             let planned = setup.plan(client).and_then(|own| {
+                report.note_other_servers(setup, client, &own)?;
                 let sections = own.iter().map(|it| Section::of(setup, it, Stage::Planned));
                 Ok((sections.collect::<Result<Vec<_>, _>>()?, own))
             });
             match planned {
                 Ok((_, own)) if own.is_empty() => {
-                    self.show(format!("{client} has no MCP servers.\n"))?
+                    self.show(format!("{client} has no MCP servers here.\n"))?
                 }
                 Ok((sections, own)) => moves.extend(own.into_iter().zip(sections)),
                 Err(error) => report.errors.push(format!("{client}: {error}")),
@@ -100,6 +110,9 @@ impl Setup {
         }
         for (_, section) in &moves {
             self.show(section.describe(&setup.machine) + "\n")?;
+        }
+        for words in &report.notes {
+            self.show(wording::note(words) + "\n")?;
         }
         let (moves, sections): (Vec<Move>, Vec<_>) = moves.into_iter().unzip();
         if !self.agrees(
@@ -128,12 +141,36 @@ impl Setup {
 
     async fn carry_out(&self, setup: &setup::Setup, it: &mut Move) -> Result<Section> {
         trial::try_servers(setup, it, !self.yes).await?;
+        let mut tokens = None;
+        if it.change(setup)?.is_some_and(|change| !change.is_empty()) {
+            tokens = self.weigh(setup, it).await?;
+        }
         let mut section = Section::of(setup, it, Stage::Done)?;
         section.backups = it.apply(setup)?;
         if section.changes {
-            section.tokens = Some(saving::warm_and_measure(setup, it, &mut section.notes).await?);
+            section.tokens = tokens;
+            section.notes.extend(saving::warm(setup, it).await?);
         }
         Ok(section)
+    }
+
+    /// A first move that would cost tokens needs a yes of its own.
+    async fn weigh(&self, setup: &setup::Setup, it: &mut Move) -> Result<Option<Saving>> {
+        let saving = saving::measure(setup, it).await?;
+        if saving.loss().is_none() || it.has_gateway || self.yes {
+            return Ok(Some(saving));
+        }
+        self.show(
+            Text::from(format!("{}, {} servers\n  ", it.client, it.place.scope))
+                + saving.describe(),
+        )?;
+        if trial::confirms("Move them anyway? [y/N]".into()).await? {
+            return Ok(Some(saving));
+        }
+        for server in &mut it.servers {
+            server.stays.get_or_insert("the gateway would cost more tokens than it saves".into());
+        }
+        Ok(None)
     }
 
     fn clients(&self, by_default: impl Fn(Client) -> bool) -> Vec<Client> {

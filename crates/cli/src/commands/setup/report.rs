@@ -1,20 +1,18 @@
-//! What `setup` plans and has done, in words and as JSON. No server's definition is shown.
+//! What `setup` plans and has done. No server's definition is shown.
 
 use std::path::PathBuf;
 
 use serde::Serialize;
 use serde_json::Value;
 use toolscout_clients::setup::{Change, Error, Move, Setup};
-use toolscout_clients::{Client, Machine, Place, Scope};
-use toolscout_search::tidy;
+use toolscout_clients::{Client, Place, Scope};
 
 use super::saving::Saving;
-use crate::output::{counted, table};
-use crate::style::{ACCENT, DOUBTFUL, FAINT, GOOD, STRONG, Text, paint};
 
 #[derive(Default, Serialize)]
 pub struct Report {
     pub places: Vec<Section>,
+    pub notes: Vec<String>,
     pub errors: Vec<String>,
 }
 
@@ -28,11 +26,11 @@ pub enum Stage {
 #[derive(Serialize)]
 pub struct Section {
     #[serde(serialize_with = "by_name")]
-    client: Client,
-    scope: Scope,
-    file: PathBuf,
+    pub client: Client,
+    pub scope: Scope,
+    pub file: PathBuf,
     profile: PathBuf,
-    gateway: String,
+    pub gateway: String,
     pub stage: Stage,
     pub changes: bool,
     pub servers: Vec<Row>,
@@ -134,86 +132,41 @@ impl Section {
             self.edits.push(format!("add {item:?} to {list} in {}", show(file)));
         }
         if setup.binary.copy_of.is_some() {
-            self.edits.push(format!("copy toolscout out of a package cache, to {binary}"));
+            self.edits.push(format!("copy toolscout to a lasting place, {binary}"));
         }
         self.notes.extend(change.omissions);
-        if matches!(it.client, Client::ClaudeDesktop | Client::Cursor | Client::VsCode) {
+        for server in change.replacements {
             self.notes.push(format!(
-                "switches in {}'s own windows cannot be read: if you turned a tool off there, put it under permissions.deny in the profile",
-                it.client
+                "{server} replaces the one in the profile, of which a backup is kept"
             ));
+        }
+        if it.client == Client::ClaudeDesktop {
+            self.notes.push("switches that are kept in your Claude account cannot be read: if you turned a tool off in a chat, put it under permissions.deny in the profile".into());
         }
         if it.place.scope == Scope::Project {
             self.notes.push("this file will name paths on your machine, so don't commit it".into());
         }
     }
-
-    pub fn describe(&self, machine: &Machine) -> Text {
-        let edits = self.edits.iter().map(|edit| paint(ACCENT, "• ") + tidy::one_line(edit));
-        let lines = rows(self.servers.iter()).chain(edits).chain(self.notes.iter().map(note));
-        self.under_heading(machine, lines)
-    }
-
-    /// What there is to say now that was not said of `planned`.
-    pub fn summarise(&self, planned: &Self, machine: &Machine) -> Text {
-        let moved = self.servers.iter().filter(|row| row.reason.is_none()).count();
-        let outcome = match (self.changes, moved) {
-            (false, _) => "Nothing was changed.".into(),
-            (true, 0) => paint(GOOD, format!("Updated {}.", self.gateway)),
-            (true, _) => {
-                paint(GOOD, format!("Moved {} behind {}.", counted(moved, "server"), self.gateway))
-            }
-        };
-        let backups = self
-            .backups
-            .iter()
-            .map(|it| paint(FAINT, format!("Backups are in {}.", machine.show(it))));
-        let lines = rows(self.servers.iter().filter(|row| !planned.servers.contains(row)))
-            .chain([outcome])
-            .chain(self.tokens.as_ref().map(Saving::describe))
-            .chain(backups)
-            .chain(self.notes.iter().filter(|it| !planned.notes.contains(it)).map(note));
-        self.under_heading(machine, lines)
-    }
-
-    fn under_heading(&self, machine: &Machine, lines: impl Iterator<Item = Text>) -> Text {
-        let heading = paint(STRONG, self.client.to_string())
-            + format!(", {} servers ", self.scope)
-            + paint(FAINT, tidy::one_line(&machine.show(&self.file)));
-        Text::join([heading].into_iter().chain(lines), "\n  ")
-    }
 }
 
 impl Report {
-    pub fn next_steps(&self) -> Text {
-        let done = self.places.iter().filter(|it| it.changes && it.stage == Stage::Done);
-        let mut clients = Vec::from_iter(done.map(|it| it.client.to_string()));
-        clients.dedup();
-        match self.places.iter().any(|it| it.tokens.is_some()) {
-            _ if clients.is_empty() => "No server was moved.".into(),
-            true => {
-                format!("Restart {}. `toolscout setup --undo` takes this back.", clients.join(", "))
-                    .into()
-            }
-            false => format!("The servers are back. Restart {}.", clients.join(", ")).into(),
+    pub fn note_other_servers(
+        &mut self,
+        setup: &Setup,
+        client: Client,
+        moves: &[Move],
+    ) -> Result<(), Error> {
+        let show = |path: &PathBuf| setup.machine.show(path);
+        let projects = Vec::from_iter(setup.other_projects(client)?.iter().map(show));
+        if !projects.is_empty() {
+            let projects = projects.join(", ");
+            self.notes.push(format!("{client} has servers in other projects. To move them, run `toolscout setup` in {projects}"));
         }
+        for profile in setup.unserved_profiles(client)? {
+            if moves.iter().all(|it| it.profile != profile || it.moving().next().is_none()) {
+                self.notes.push(format!("{client} no longer runs the servers in {}. `toolscout setup --undo` gives them back", show(&profile)));
+            }
+        }
+        Ok(())
     }
-}
-
-fn rows<'a>(rows: impl Iterator<Item = &'a Row>) -> impl Iterator<Item = Text> {
-    let cells = rows.map(|Row { name, action, reason }| {
-        let style = if reason.is_some() { DOUBTFUL } else { GOOD };
-        [
-            tidy::one_line(name).into(),
-            paint(style, action),
-            Text::from(tidy::one_line(reason.as_deref().unwrap_or_default())),
-        ]
-    });
-    let table = table(["", "", ""], cells);
-    let lines = table.with_codes().lines().filter(|line| !line.trim().is_empty());
-    Vec::from_iter(lines.map(|line| Text::laid_out(line.into()))).into_iter()
-}
-
-fn note(words: impl AsRef<str>) -> Text {
-    paint(DOUBTFUL, "note: ") + tidy::one_line(words.as_ref())
 }

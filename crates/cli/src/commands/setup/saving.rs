@@ -10,8 +10,8 @@ use toolscout_search::{Catalog, names, tidy};
 use super::trial::with_engine;
 use crate::commands::doctor::claude_code;
 use crate::output::{counted, grouped};
-use crate::progress::get_ready;
-use crate::style::{FAINT, GOOD, STRONG, Text, paint};
+use crate::progress::{get_ready, wait_for_lists};
+use crate::style::{DOUBTFUL, FAINT, GOOD, STRONG, Text, paint};
 use crate::tokens::{self, TOKENIZER};
 
 /// Where Codex cuts the line that it takes from a server's instructions.
@@ -27,13 +27,19 @@ pub struct Saving {
     tokenizer: &'static str,
 }
 
-/// Also fetches the model and indexes the tools, so that the client's first search need not.
-pub async fn warm_and_measure(setup: &Setup, it: &Move, notes: &mut Vec<String>) -> Result<Saving> {
+/// Fetches the model and indexes the tools, so that the client's first search need not.
+pub async fn warm(setup: &Setup, it: &Move) -> Result<Option<String>> {
     let config = Config::load(std::slice::from_ref(&it.profile), &it.environment)?;
+    let problem = with_engine(setup, config, async |engine| get_ready(engine).await).await?;
+    Ok(problem.map(|why| format!("search is by words alone for now: {why}")))
+}
+
+/// For the profile as it would be.
+pub async fn measure(setup: &Setup, it: &Move) -> Result<Saving> {
+    let mut config = it.config()?;
+    config.settings.model = None;
     let measure = with_engine(setup, config, async |engine| {
-        notes.extend(
-            get_ready(engine).await.map(|why| format!("search is by words alone for now: {why}")),
-        );
+        wait_for_lists(engine).await;
         let (snapshot, settings) = (engine.snapshot(), &engine.config().settings);
         let catalog = snapshot.catalog();
         let defers = || {
@@ -73,13 +79,19 @@ fn line_per_server(catalog: &Catalog) -> usize {
 }
 
 impl Saving {
+    /// The tokens that the gateway adds to each turn, if it saves none.
+    pub fn loss(&self) -> Option<usize> {
+        self.after.checked_sub(self.before).filter(|&loss| loss > 0)
+    }
+
     pub fn describe(&self) -> Text {
         let Self { tools, before, after, loading, tokenizer } = *self;
-        let verdict = match (before.saturating_sub(after) * 100).checked_div(before) {
-            Some(percent @ 1..) => paint(GOOD, format!("{percent}% less")),
-            _ => {
-                "no saving; what you gain is better search, and servers that start only when called"
-                    .into()
+        let percent = (before.saturating_sub(after) * 100).checked_div(before).unwrap_or_default();
+        let verdict = match self.loss() {
+            None => paint(GOOD, format!("{percent}% less")),
+            Some(loss) => {
+                paint(DOUBTFUL, format!("{} more", grouped(loss)))
+                    + "\n  The gateway costs tokens here. You gain search by meaning, and servers that start only when called."
             }
         };
         Text::from(format!("Tokens a turn for {}: ", counted(tools, "tool")))

@@ -64,8 +64,7 @@ async fn list(
 async fn offer_login(setup: &Setup, it: &Move, server: &str) -> Result<bool> {
     let question =
         format!("{} needs a login of toolscout's own. Log in now? [y/N]", tidy::one_line(server));
-    let answer = until_stopped(tokio::task::spawn_blocking(move || terminal::ask(&question)));
-    if answer.await??.map_err(|why| anyhow!(why))? != Some('y') {
+    if !confirms(question).await? {
         return Ok(false);
     }
     let draft = it.draft()?;
@@ -77,6 +76,12 @@ async fn offer_login(setup: &Setup, it: &Move, server: &str) -> Result<bool> {
     let status = until_stopped(tokio::task::spawn_blocking(move || login.status())).await;
     toolscout_files::remove(&file)?;
     Ok(status??.context("cannot run toolscout login")?.success())
+}
+
+/// Asks once the signals are ours to handle, which a plain read would then outlast.
+pub async fn confirms(question: String) -> Result<bool> {
+    let answer = until_stopped(tokio::task::spawn_blocking(move || terminal::ask(&question)));
+    Ok(answer.await??.map_err(|why| anyhow!(why))? == Some('y'))
 }
 
 /// No server is left running, however `work` ends.

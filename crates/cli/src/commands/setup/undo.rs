@@ -51,6 +51,11 @@ fn sections(
         let mut section = Section::new(client, &it.place, &it.gateway, it.profile.clone(), stage);
         let row = |name: &String| Row { name: name.clone(), action: "returns", reason: None };
         (section.changes, section.servers) = (true, it.servers.iter().map(row).collect());
+        section.servers.extend(it.left.iter().map(|(name, why)| Row {
+            name: name.clone(),
+            action: "stays",
+            reason: Some(format!("in the profile: {why}")),
+        }));
         section.edits.push(format!("remove the server {}", it.gateway));
         let profile = setup.machine.show(&it.profile);
         match it.keeps_profile {

@@ -76,3 +76,25 @@ fn a_gateway_that_is_gone_or_lacks_a_variable() {
     codex("toolscout", "env_vars = ['NOTES_KEY']");
     expect_problems(&sandbox, &[], &[]);
 }
+
+#[test]
+fn a_rule_that_matches_no_tool_is_named_unless_its_server_has_not_listed() {
+    let (mut sandbox, _) = Sandbox::with_notes(notebook());
+    sandbox.add("weather", forecaster());
+    sandbox.define("weather", "disabled", json!(true));
+    sandbox.define("notes", "excludeTools", json!(["find", "fnid"]));
+    sandbox.setting("permissions", json!({"deny": ["notes__add", "notes__dlete", "weather__x"]}));
+    sandbox.setting(
+        "tools",
+        json!({"notes__*": {"readOnly": false}, "ntoes__add": {"readOnly": false}}),
+    );
+    let expected = [
+        r#""notes__dlete" in permissions.deny"#,
+        r#""fnid" in the tool filters of notes"#,
+        r#""ntoes__add" in tools"#,
+    ];
+    assert_eq!(sandbox.run(&["status", "--json"]).json()["unmatched"], json!(expected));
+    for command in ["status", "doctor"] {
+        assert_mentions(&sandbox.run(&[command]).expect_code(0).stdout, &expected);
+    }
+}

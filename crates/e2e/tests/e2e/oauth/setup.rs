@@ -8,10 +8,14 @@ use crate::harness::*;
 #[test]
 fn setup_offers_a_login_and_moves_the_server_once_it_lists() {
     let (mut sandbox, mock) = shop();
-    let servers = json!({"mcpServers": {"shop": {"type": "http", "url": mock.url()}}});
-    let file = sandbox.write("home/.claude.json", &servers);
+    // With a gateway in place, the login is the last question.
+    let notes = Fixture::new(sandbox.path("notes"), &notebook());
+    let notes = json!({"command": FIXTURE, "args": [notes.folder.0]});
+    let shop = json!({"type": "http", "url": mock.url()});
+    let file =
+        sandbox.write("home/.claude.json", json!({"mcpServers": {"shop": shop, "notes": notes}}));
     assert_mentions(&run(&sandbox, &["setup", "--yes"], 0), &["stays", "toolscout login shop"]);
-    assert_eq!(parse(&fs::read_to_string(&file).unwrap()), servers);
+    assert_eq!(parse(&fs::read_to_string(&file).unwrap())["mcpServers"]["shop"], shop);
 
     let (browser, address) = (sandbox.path("browser.sh"), sandbox.path("address"));
     sandbox.write("browser.sh", format!("echo \"$1\" > {}", address.display()));

@@ -129,9 +129,21 @@ fn nothing_is_written_or_started_without_a_yes() {
     assert_eq!((user.files(), user.notes.starts()), (before, 0));
     assert_eq!(user.sandbox.files_under("toolscout"), [user.sandbox.path(CONFIG)]);
 
+    user.notes.rescript(serving(reports(100)));
+    user.write(CLAUDE_SETTINGS, r#"{"env": {"ENABLE_TOOL_SEARCH": "false"}}"#);
     let (has_succeeded, shown) = user.sandbox.run_in_terminal(&["setup"], "y\n");
     assert!(has_succeeded, "{shown}");
-    assert_mentions(&shown, &["Moved 2 servers", "names only", "Restart Claude Code"]);
+    assert_mentions(&shown, &["Moved 2 servers", "% less", "Restart Claude Code"]);
+}
+
+#[test]
+fn a_move_that_costs_tokens_needs_a_second_yes() {
+    let user = User::of_claude_code();
+    let before = user.files();
+    let shown = user.sandbox.run_in_terminal(&["setup"], "y\nn\n").1;
+    assert_mentions(&shown, &["names only", "costs tokens", "anyway?", "No server was moved"]);
+    assert_eq!(user.files(), before);
+    assert_mentions(&user.sandbox.run_in_terminal(&["setup"], "y\ny\n").1, &["Moved 2 servers"]);
 }
 
 #[test]
@@ -211,10 +223,15 @@ fn a_record_of_format_1_is_read_and_a_newer_one_refused() {
 }
 
 #[test]
-fn a_binary_in_a_package_cache_is_copied_to_a_lasting_place() {
+fn a_binary_in_a_package_cache_or_of_another_name_is_copied_to_a_lasting_place() {
+    set_up_with("home/.cache/uv/toolscout");
+    set_up_with("home/Downloads/toolscout-linux");
+}
+
+fn set_up_with(copy: &str) {
     let user = User::of_claude_code();
     let plain = user.sandbox.command(&[]);
-    let cached = user.sandbox.path("home/.cache/uv/toolscout");
+    let cached = user.sandbox.path(copy);
     fs::create_dir_all(cached.parent().unwrap()).unwrap();
     // Another process does the writing, so that no fork of ours holds the file open when it is run.
     assert!(

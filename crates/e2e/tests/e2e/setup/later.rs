@@ -1,0 +1,86 @@
+//! What the user changes after `setup`.
+
+use super::user::*;
+use crate::harness::*;
+
+const PROFILE: &str = "toolscout/profiles/claude-code.json";
+
+#[test]
+fn a_rule_that_claude_code_gets_later_holds_without_another_setup() {
+    let mut user = User::of_claude_code();
+    user.write(CLAUDE_SETTINGS, r#"{"permissions": {"allow": ["mcp__notes", "mcp__weather"]}}"#);
+    user.setup(&[]);
+    user.sandbox.env("CLAUDE_PROJECT_DIR", user.sandbox.path("work/new").display());
+    let mut client = user.connect(user.open(CLAUDE).get(&["mcpServers", "toolscout"]));
+    client.echo("notes__add");
+    client.echo("weather__forecast");
+
+    user.write(CLAUDE_SETTINGS, r#"{"permissions": {"deny": ["mcp__notes__add", "find"]}}"#);
+    assert_mentions(&client.call("notes__add", json!({})).failure(), &["denied"]);
+    let project = r#"{"permissions": {"ask": ["mcp__weather"], "allow": ["mcp__notes__add"]}}"#;
+    user.write("work/new/.claude/settings.json", project);
+    assert_mentions(&client.call("weather__forecast", json!({})).failure(), &["ask the user"]);
+    client.call("notes__add", json!({})).failure();
+    client.echo("notes__find");
+}
+
+#[test]
+fn doctor_names_the_protections_that_do_not_reach_the_gateway() {
+    let user = User::new();
+    user.write(OPENCODE, r#"{"mcp": {"notes": {NOTES}, "weather": {WEATHER}}}"#);
+    user.setup(&[]);
+    user.sandbox.run(&["doctor"]).expect_code(0);
+    let mut settings = user.open(OPENCODE);
+    settings.set(&["permission"], &json!({"notes_add": "deny", "weather_*": "ask"})).unwrap();
+    settings.save().unwrap();
+    let found = || user.sandbox.run(&["doctor"]).expect_code(1).stdout;
+    assert_mentions(&found(), &["rule about notes__add", "weather is behind the gateway"]);
+    user.setup(&[]);
+    assert_omits(&found(), &["rule about notes__add"]);
+}
+
+#[test]
+fn a_server_that_is_added_again_replaces_the_old_one_with_a_backup() {
+    let user = User::of_claude_code();
+    user.setup(&[]);
+    let old = user.open(PROFILE);
+    let mut file = user.open(CLAUDE);
+    file.set(&["mcpServers", "notes"], old.get(&["mcpServers", "weather"])).unwrap();
+    file.save().unwrap();
+    assert_mentions(&user.setup(&[])["places"][0]["notes"].to_string(), &["notes replaces"]);
+    let backups = user.sandbox.files_under("toolscout/state/setup/claude-code");
+    assert!(backups.iter().any(|it| std::fs::read_to_string(it).unwrap() == old.text()));
+}
+
+#[test]
+fn servers_that_this_run_does_not_reach_are_pointed_out() {
+    let user = User::of_claude_code();
+    user.setup(&[]);
+    user.write("home/shop/README", "");
+    let projects = json!({user.sandbox.path("home/shop").to_str().unwrap(): {"mcpServers": {"a": {}}}, "/": {}});
+    user.write(CLAUDE, &json!({"projects": projects}).to_string());
+    let shown = user.sandbox.run(&["setup", "--yes"]).expect_code(0).stdout;
+    assert_mentions(&shown, &["`toolscout setup` in ~/shop\n", "no longer runs the servers"]);
+}
+
+#[test]
+fn undo_starts_no_disabled_server_and_names_what_stays_in_the_profile() {
+    let user = User::of_claude_code();
+    user.write(CODEX, "[mcp_servers.notes]\nNOTES\n");
+    user.setup(&[]);
+    user.sandbox.run(&["disable", "--client", "claude-code", "weather"]).expect_code(0);
+    user.sandbox.run(&["add", "--client", "codex", "late", "x"]).expect_code(0);
+    assert_eq!(Vec::from_iter(user.stays(&["--undo"]).keys()), ["late", "weather"]);
+    assert_eq!(user.open(CLAUDE).keys(&["mcpServers"]), ["notes"]);
+    assert_eq!(user.open(PROFILE).get(&["mcpServers", "weather", "disabled"]), true);
+}
+
+#[test]
+fn undo_takes_the_servers_of_an_emptied_profile_from_the_backups() {
+    let user = User::of_claude_code();
+    let before = user.files();
+    user.setup(&[]);
+    user.write(PROFILE, "");
+    user.setup(&["--undo"]);
+    assert_eq!(user.files(), before);
+}
