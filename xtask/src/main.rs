@@ -45,7 +45,7 @@ enum Task {
     },
     /// Install each package outside the checkout, and search and call with it
     Package {
-        /// Only the ways whose name contains this: path, uvx, pipx, git, crates
+        /// Only the ways whose name contains this: path, uvx, pipx, git, crates, library
         #[arg(default_value = "")]
         filter: String,
         /// Build as for a release, in place of the quicker dev profile

@@ -25,9 +25,10 @@ use crate::commands::Command;
 #[derive(Parser)]
 #[command(name = "toolscout", version, max_term_width = 100, styles = style::HELP)]
 #[command(after_help = "Examples:
-  toolscout cost -c .mcp.json
-  toolscout search -c .mcp.json create an issue
-  toolscout serve -c .mcp.json")]
+  toolscout setup                  # move your clients' servers behind the gateway
+  toolscout cost -c .mcp.json      # see what their tools cost
+  toolscout search create an issue
+  toolscout doctor")]
 struct Cli {
     #[command(subcommand)]
     command: Command,

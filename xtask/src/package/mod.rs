@@ -1,5 +1,6 @@
 //! Installs toolscout in each way that it is shipped, outside the checkout, and uses it.
 
+mod archives;
 mod cargo;
 mod trial;
 mod wheel;
@@ -16,15 +17,16 @@ use crate::workspace::{Profile, target_dir};
 
 /// A program and its first arguments, which together run toolscout.
 type Launcher = Vec<PathBuf>;
-type Install = fn(&Workshop) -> Result<Launcher>;
+type Way = fn(&Workshop) -> Result<()>;
 
-/// The wheel and the path come first: they reuse the checkout's own build.
-const WAYS: [(&str, Install); 5] = [
-    ("path", cargo::from_path),
-    ("uvx", wheel::through_uvx),
-    ("pipx", wheel::through_pipx),
-    ("git", cargo::from_git),
-    ("crates", cargo::from_crates),
+/// The path and the wheel come first: they reuse the checkout's own build.
+const WAYS: [(&str, Way); 6] = [
+    ("path", |it| trial::binary(it, cargo::from_path(it)?)),
+    ("uvx", |it| trial::binary(it, wheel::through_uvx(it)?)),
+    ("pipx", |it| trial::binary(it, wheel::through_pipx(it)?)),
+    ("git", |it| trial::binary(it, cargo::from_git(it)?)),
+    ("crates", |it| trial::binary(it, cargo::from_crates(it)?)),
+    ("library", |it| trial::library(it, cargo::library_example(it, "toolbox")?)),
 ];
 
 /// Every build shares one profile and the checkout's target folder, so that the dependencies are
@@ -44,11 +46,10 @@ pub fn run(filter: &str, release: bool) -> Result<()> {
     }
     let ways: Vec<_> = WAYS.iter().filter(|(name, _)| name.contains(filter)).collect();
     anyhow::ensure!(!ways.is_empty(), "no way to install is named {filter:?}");
-    for (name, install) in ways {
+    for (name, way) in ways {
         let start = Instant::now();
-        let launcher = install(&workshop).with_context(|| format!("{name}: cannot install"))?;
-        trial::run(&workshop, &launcher).with_context(|| format!("{name}: it does not work"))?;
-        println!("ok  {name}: searched and called, in {} s", start.elapsed().as_secs());
+        way(&workshop).with_context(|| format!("the way {name} failed"))?;
+        println!("ok  {name}, in {} s", start.elapsed().as_secs());
     }
     println!("The packages are in {}", target_dir().join("{package,wheels}").display());
     Ok(())
