@@ -1,6 +1,6 @@
 //! The gateways that clients are set to run, and the servers that they run beside them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -65,6 +65,10 @@ impl Gateway {
             file.is_absolute() && (place.scope != Scope::Project || is_in_own_folder(file))
         });
         Self { place, entry, configs, is_the_users }
+    }
+
+    pub fn serves(&self, real_path: &Path) -> bool {
+        self.configs.iter().flat_map(|file| file.canonicalize()).any(|it| it == real_path)
     }
 
     /// `base` with the values that the entry sets. Those that only its client can expand are left

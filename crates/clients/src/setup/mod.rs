@@ -6,6 +6,7 @@
 
 mod apply;
 mod binary;
+mod drift;
 mod elsewhere;
 mod gateway;
 mod git;
@@ -55,10 +56,4 @@ fn at(path: &Path) -> impl FnOnce(io::Error) -> Error {
 
 fn digest(bytes: &[u8]) -> String {
     blake3::hash(bytes).to_hex().to_string()
-}
-
-/// `wanted`, or else the first of `wanted-2`, `wanted-3` and so on that is free.
-fn free_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    let mut names = [wanted.to_owned()].into_iter().chain((2..).map(|n| format!("{wanted}-{n}")));
-    names.find(|name| !is_taken(name)).unwrap_or_default()
 }

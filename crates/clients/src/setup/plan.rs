@@ -8,7 +8,7 @@ use toolscout_search::names;
 
 use super::git::is_tracked;
 use super::record::{Moved, Record};
-use super::{Error, Move, Setup, at, free_name};
+use super::{Error, Move, Setup, at};
 use crate::survey::Survey;
 use crate::{Client, Entry, Place, Scope};
 
@@ -29,17 +29,18 @@ impl Setup {
         let mut profiles = Vec::from_iter(record.moves.iter().map(|moved| moved.profile.clone()));
         let mut moves = Vec::new();
         for (entries, place, source) in places {
-            let profile = match record.moves.iter().find(|moved| moved.place == place) {
-                Some(moved) => moved.profile.clone(),
+            let (profile, kept_profile) = match record.moves.iter().find(|it| it.place == place) {
+                Some(moved) => (moved.profile.clone(), None),
                 None => self.new_profile(client, &place, &profiles)?,
             };
             let (ours, others): (Vec<_>, _) =
                 entries.into_iter().partition(|it| it.serves(&profile));
-            let is_taken = |name: &str| names.iter().any(|taken| taken == name);
+            let free =
+                |wanted: &str| numbered(wanted).find(|it| !names.contains(it)).unwrap_or_default();
             let gateway = match (ours.first(), place.scope) {
                 (Some(entry), _) => entry.name.clone(),
-                (None, Scope::User) => free_name("toolscout", is_taken),
-                (None, scope) => free_name(&format!("toolscout-{scope}"), is_taken),
+                (None, Scope::User) => free("toolscout"),
+                (None, scope) => free(&format!("toolscout-{scope}")),
             };
             names.push(gateway.clone());
             profiles.push(profile.clone());
@@ -53,6 +54,7 @@ impl Setup {
                 place,
                 gateway,
                 profile,
+                kept_profile,
                 servers,
                 has_gateway,
                 environment,
@@ -70,10 +72,7 @@ impl Setup {
         let (mut record, folder) = (Record::open(client, &self.folders)?, self.profiles()?);
         for place in client.places(&self.machine) {
             let is_its_profile = |profile: &PathBuf| {
-                let has_origin = |it: ConfigFile| {
-                    it.get(&["toolscout", "origin"]).as_str().map(Path::new) == Some(&place.file)
-                };
-                profile.parent() == Some(&folder) && ConfigFile::open(profile).is_ok_and(has_origin)
+                profile.parent() == Some(&folder) && open_if_from(profile, &place).is_some()
             };
             let moved = |entry: Entry| {
                 let profile = entry.gateway_configs()?.into_iter().find(is_its_profile)?;
@@ -94,12 +93,13 @@ impl Setup {
         std::path::absolute(&folder).map_err(at(&folder))
     }
 
+    /// A free path, and the last profile of this place that `--undo` has kept.
     fn new_profile(
         &self,
         client: Client,
         place: &Place,
         taken: &[PathBuf],
-    ) -> Result<PathBuf, Error> {
+    ) -> Result<(PathBuf, Option<ConfigFile>), Error> {
         let folder = self.profiles()?;
         let project = self.machine.project.file_name().unwrap_or_default().to_string_lossy();
         let wanted = match place.scope {
@@ -108,7 +108,11 @@ impl Setup {
         };
         let extension = if client == Client::Codex { "toml" } else { "json" };
         let path = |name: &str| folder.join(format!("{name}.{extension}"));
-        Ok(path(&free_name(&wanted, |name| path(name).exists() || taken.contains(&path(name)))))
+        let is_used = |path: &PathBuf| path.exists() || taken.contains(path);
+        let paths = || numbered(&wanted).map(|name| path(&name));
+        let kept = paths().take_while(is_used).filter(|it| !taken.contains(it));
+        let kept = kept.filter_map(|it| open_if_from(&it, place)).last();
+        Ok((paths().find(|it| !is_used(it)).unwrap_or_default(), kept))
     }
 
     /// Why `file` is not to be written.
@@ -120,4 +124,14 @@ impl Setup {
         (!self.edits_tracked && is_tracked(file, &self.machine.environment))
             .then(|| format!("git tracks {shown}; --include-tracked edits it anyway"))
     }
+}
+
+/// `name`, `name-2`, `name-3` and so on.
+fn numbered(name: &str) -> impl Iterator<Item = String> {
+    [name.to_owned()].into_iter().chain((2..).map(move |n| format!("{name}-{n}")))
+}
+
+fn open_if_from(profile: &Path, place: &Place) -> Option<ConfigFile> {
+    let origin = |it: &ConfigFile| it.get(&["toolscout", "origin"]).as_str().map(PathBuf::from);
+    ConfigFile::open(profile).ok().filter(|it| origin(it).as_ref() == Some(&place.file))
 }

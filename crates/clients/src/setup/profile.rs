@@ -1,12 +1,9 @@
 //! A profile: the toolscout config that holds the servers of one place.
 
-use std::collections::BTreeSet;
-
 use serde_json::json;
 use toolscout_config::{Config, ConfigFile, Environment, Error, Permission};
 
 use super::{Candidate, Move};
-use crate::Client;
 use crate::place::strings;
 
 const SETTINGS: &str = "toolscout";
@@ -15,6 +12,10 @@ const DEFAULT: [&str; 3] = [SETTINGS, "permissions", "default"];
 /// Whether the gateway asks about, or refuses, each tool that no rule allows.
 pub(super) fn asks(profile: &ConfigFile) -> bool {
     matches!(profile.get(&DEFAULT).as_str(), Some("ask" | "deny"))
+}
+
+pub(super) fn rules_in(profile: &ConfigFile, permission: Permission) -> impl Iterator<Item = &str> {
+    strings(profile.get(&[SETTINGS, "permissions", permission.name()]))
 }
 
 pub(super) fn config_of(profile: &ConfigFile, environment: &Environment) -> Result<Config, Error> {
@@ -48,27 +49,21 @@ impl Move {
                 profile.set(&[SETTINGS, "permissions"], &json!({"default": "ask"}))?;
             }
         }
-        for server in profile.keys(&[key]) {
-            rules.extend(self.survey.rules_for(&server));
+        for permission in [Permission::Deny, Permission::Ask] {
+            let kept = self.kept_profile.iter().flat_map(|it| rules_in(it, permission));
+            rules.extend(kept.map(|rule| (permission, rule.to_owned())));
         }
+        rules.extend(self.client_rules(&profile));
         for (permission, rule) in rules {
             profile.push(&[SETTINGS, "permissions", permission.name()], &rule)?;
         }
         Ok(profile)
     }
 
-    /// The client's rules that restrict servers behind the gateway, and that the gateway lacks.
-    pub fn missing_rules(&self) -> Result<BTreeSet<String>, Error> {
-        let profile = ConfigFile::open(&self.profile)?;
-        // The gateway reads Claude Code's rules itself.
-        let mut servers = profile.keys(&[self.client.servers_key()]);
-        servers.retain(|_| self.has_gateway && self.client != Client::ClaudeCode);
-        let rules = servers.iter().flat_map(|server| self.survey.rules_for(server));
-        let missing = rules.filter(|(permission, rule)| {
-            let list = profile.get(&[SETTINGS, "permissions", permission.name()]);
-            *permission != Permission::Allow && strings(list).all(|it| it != rule)
-        });
-        Ok(missing.map(|(_, rule)| rule).collect())
+    /// The client's rules about the servers of `profile`.
+    pub(super) fn client_rules(&self, profile: &ConfigFile) -> Vec<(Permission, String)> {
+        let servers = profile.keys(&[self.client.servers_key()]);
+        servers.iter().flat_map(|server| self.survey.rules_for(server)).collect()
     }
 
     /// The profile as it would be, with the servers that are still to move.

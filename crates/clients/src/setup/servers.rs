@@ -1,5 +1,6 @@
 //! Decides which of a place's servers move.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use toolscout_config::{Config, ConfigFile, Environment, ServerConfig, Transport};
@@ -17,6 +18,8 @@ pub struct Move {
     /// Its name among the client's servers.
     pub gateway: String,
     pub profile: PathBuf,
+    /// An earlier one that `--undo` has kept, whose restrictions go on holding.
+    pub kept_profile: Option<ConfigFile>,
     pub servers: Vec<Candidate>,
     /// Whether an earlier run has put the gateway there.
     pub has_gateway: bool,
@@ -47,6 +50,25 @@ impl Move {
         Ok(config)
     }
 
+    /// The variables that a moving server had from its client, and that the gateway will keep for
+    /// the servers that name them.
+    pub fn withheld_variables(&self) -> Result<BTreeSet<String>, Error> {
+        let (config, mut withheld) = (self.config()?, BTreeSet::new());
+        let passes_all =
+            matches!(self.client, Client::ClaudeCode | Client::VsCode | Client::OpenCode);
+        let local = config
+            .servers
+            .iter()
+            .filter(|it| passes_all && matches!(it.transport, Ok(Transport::Stdio(_))));
+        for server in local.filter(|it| self.moving().any(|moving| moving.entry.name == it.name)) {
+            let passed = BTreeSet::from_iter(config.inherited_by(server).map(|(name, _)| name));
+            let lost = self.environment.iter().filter(|(name, _)| !passed.contains(name));
+            withheld.extend(lost.map(|(name, _)| name.to_string_lossy().into_owned()));
+        }
+        withheld.retain(|name| !name.starts_with("TOOLSCOUT_"));
+        Ok(withheld)
+    }
+
     pub fn hold_back(&mut self, server: &str, reason: String) {
         if let Some(candidate) = self.servers.iter_mut().find(|it| it.entry.name == server) {
             candidate.stays.get_or_insert(reason);
@@ -67,15 +89,6 @@ impl Move {
                     codex_allows(&server.entry.definition, &tools, self.survey.never_asks);
             }
         }
-    }
-
-    /// The servers that an earlier run moved and that would stay today, each with the reason.
-    pub fn exposed(&self) -> Result<Vec<(String, String)>, Error> {
-        let config = config_of(&ConfigFile::open(&self.profile)?, &self.environment)?;
-        let reasons = config.servers.iter().filter(|_| self.has_gateway).filter_map(|server| {
-            Some((server.name.clone(), self.survey.protection_of(server)?.to_owned()))
-        });
-        Ok(reasons.collect())
     }
 
     /// Reads the entry as the gateway would, and alone, so that a broken one costs no other.

@@ -51,6 +51,12 @@ fn protections(client: Client) -> anyhow::Result<Vec<Check>> {
             let fix = format!("run `{setup} --undo`, then `{setup}`");
             checks.push(Check::problem("protections", message, fix));
         }
+        for rule in it.withdrawn_rules()? {
+            let message =
+                format!("The gateway {} allows {rule}, and {client} does not", it.gateway);
+            let fix = format!("unless you mean that, take it out of {}", it.profile.display());
+            checks.push(Check::warning("protections", message, fix));
+        }
         for rule in it.missing_rules()? {
             let message = format!("The gateway {} lacks {client}'s rule about {rule}", it.gateway);
             checks.push(Check::problem("protections", message, format!("run `{setup}`")));

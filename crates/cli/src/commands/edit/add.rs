@@ -1,9 +1,10 @@
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 use toolscout_clients::{Client, Machine};
-use toolscout_config::{Config, Folders};
+use toolscout_config::{Config, ConfigFile, Folders};
 
 use super::definition::Definition;
 use super::{Draft, Target};
@@ -59,6 +60,9 @@ impl Add {
             "{} follows its client's format, which would not expand these variables",
             path.display()
         );
+        if definition["trust"] != true {
+            end_trust(&draft, &path)?;
+        }
         draft.save()?;
         print_text(format!("Added {name} to {}.", path.display()))?;
         let is_own = path == Folders::find(&draft.environment)?.config_file;
@@ -79,8 +83,7 @@ impl Add {
         let folders = Folders::find(&draft.environment)?;
         for client in gateways::clients_with_one(&machine, &folders) {
             let gateways = gateways::of_client(client, &machine, &folders)?;
-            let files = gateways.iter().flat_map(|gateway| &gateway.configs);
-            let is_served = files.flat_map(|file| file.canonicalize()).any(|it| it == server.file);
+            let is_served = gateways.iter().any(|gateway| gateway.serves(&server.file));
             let flag = format!("--client {}", client.name());
             if !is_served && config.named_files.is_empty() {
                 lines.push(format!("{client} reads another file: to add it there, pass {flag}."));
@@ -92,4 +95,19 @@ impl Add {
         }
         Ok(lines.join("\n"))
     }
+}
+
+/// Gemini CLI trusts a gateway as a whole, so a new server behind it would run unasked.
+fn end_trust(draft: &Draft, config: &Path) -> Result<()> {
+    let Ok(machine) = Machine::new(draft.environment.clone()) else { return Ok(()) };
+    let all = gateways::of_client(Client::Gemini, &machine, &Folders::find(&draft.environment)?);
+    for gateway in all.unwrap_or_default() {
+        if gateway.entry.definition["trust"] == true && gateway.serves(config) {
+            let mut settings = ConfigFile::open(&gateway.place.file)?;
+            settings.set(&[SERVERS, &gateway.entry.name, "trust"], &false.into())?;
+            settings.save().context("nothing was added, since Gemini CLI would trust it")?;
+            print_text("Gemini CLI trusted the gateway; once restarted, it asks about its calls.")?;
+        }
+    }
+    Ok(())
 }

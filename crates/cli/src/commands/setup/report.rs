@@ -1,6 +1,6 @@
 //! What `setup` plans and has done. No server's definition is shown.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde_json::Value;
@@ -93,6 +93,10 @@ impl Section {
         for (server, reason) in it.exposed()? {
             section.notes.push(format!("{server} is behind the gateway, but now {reason}. Run `toolscout setup --undo`, then `toolscout setup`"));
         }
+        let withheld = Vec::from_iter(it.withheld_variables()?).join(", ");
+        if !withheld.is_empty() {
+            section.notes.push(format!("only the servers that name them will get these variables: {withheld}. If another needs one, add it to that server's environment in the profile"));
+        }
         match it.change(setup)? {
             Some(change) if !change.is_empty() => section.note(setup, it, change),
             Some(_) => section.edits.push(format!(
@@ -106,7 +110,7 @@ impl Section {
     }
 
     fn note(&mut self, setup: &Setup, it: &Move, change: Change) {
-        let show = |path| setup.machine.show(path);
+        let show = |path: &Path| setup.machine.show(path);
         self.changes = true;
         self.permissions = change.profile.get(&["toolscout", "permissions"]).clone();
         let (verb, binary, profile) = (
@@ -128,6 +132,9 @@ impl Section {
             format!(" (rules: {})", rules.join(", "))
         };
         self.edits.push(format!("write {profile}, which only you can read{rules}"));
+        if let Some(kept) = &it.kept_profile {
+            self.edits.push(format!("take over the deny and ask rules of {}", show(kept.path())));
+        }
         for (file, list, item) in &change.additions {
             self.edits.push(format!("add {item:?} to {list} in {}", show(file)));
         }

@@ -84,3 +84,40 @@ fn undo_takes_the_servers_of_an_emptied_profile_from_the_backups() {
     user.setup(&["--undo"]);
     assert_eq!(user.files(), before);
 }
+
+#[test]
+fn the_users_own_denials_outlast_undo_and_another_setup() {
+    let user = User::of_claude_code();
+    user.setup(&[]);
+    let mut profile = user.open(PROFILE);
+    profile.push(&["toolscout", "permissions", "deny"], "notes__add").unwrap();
+    profile.save().unwrap();
+    user.setup(&["--undo"]);
+    user.setup(&[]);
+    let mut client = user.connect(user.open(CLAUDE).get(&["mcpServers", "toolscout"]));
+    assert_mentions(&client.call("notes__add", json!({})).failure(), &["denied"]);
+}
+
+#[test]
+fn doctor_names_an_allow_rule_that_claude_code_has_dropped() {
+    let user = User::of_claude_code();
+    user.write(CLAUDE_SETTINGS, r#"{"permissions": {"allow": ["mcp__notes", "mcp__weather"]}}"#);
+    user.setup(&[]);
+    user.write(CLAUDE_SETTINGS, r#"{"permissions": {"allow": ["mcp__weather"]}}"#);
+    // With no PATH, no installed client is asked for its version.
+    let shown = user.sandbox.command(&["doctor"]).env_remove("PATH").output().unwrap().stdout;
+    let shown = String::from_utf8(shown).unwrap();
+    assert_mentions(&shown, &["allows mcp__notes"]);
+    assert_omits(&shown, &["allows mcp__weather"]);
+}
+
+#[test]
+fn a_server_that_is_added_does_not_inherit_geminis_trust() {
+    let user = User::new();
+    user.write(GEMINI, r#"{"mcpServers": {"notes": {NOTES, "trust": true}}}"#);
+    let trust = || user.open(GEMINI).get(&["mcpServers", "toolscout", "trust"]).clone();
+    user.setup(&[]);
+    assert_eq!(trust(), true);
+    user.sandbox.run(&["add", "--client", "gemini", "late", "x"]).expect_code(0);
+    assert_eq!(trust(), false);
+}

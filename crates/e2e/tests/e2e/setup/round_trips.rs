@@ -274,3 +274,14 @@ fn a_variable_from_claude_codes_settings_counts_as_set() {
     user.write(CLAUDE_SETTINGS, r#"{"env": {"FROM_SETTINGS": "x"}}"#);
     assert_eq!(user.stays(&[]).len(), 0);
 }
+
+#[test]
+fn a_variable_that_a_server_will_no_longer_inherit_is_named() {
+    let user = User::of_claude_code();
+    let notes = || user.setup(&["--dry-run"])["places"][0]["notes"].clone();
+    assert_eq!(notes(), json!([]));
+    let servers =
+        r#"{"mcpServers": {"notes": {NOTES, "env": {"A": "${TOKEN}"}}, "weather": {WEATHER}}}"#;
+    user.write(CLAUDE, servers);
+    assert_mentions(&notes().to_string(), &["variables: TOKEN."]);
+}
