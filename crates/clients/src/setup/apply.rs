@@ -163,7 +163,8 @@ impl Move {
         });
         record.save()?;
         // Whatever mode the profile had, it now holds keys.
-        replace(&self.profile, &profile, Durability::Lasting).map_err(at(&self.profile))?;
+        let target = self.profile.canonicalize().unwrap_or(self.profile.clone());
+        replace(&target, &profile, Durability::Lasting).map_err(at(&target))?;
         change.files.iter_mut().try_for_each(ConfigFile::save)?;
         Ok(Some(record.backup_folder()))
     }

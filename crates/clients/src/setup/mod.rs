@@ -13,6 +13,7 @@ mod git;
 mod plan;
 mod profile;
 mod record;
+mod restore;
 mod servers;
 mod undo;
 

@@ -121,3 +121,20 @@ fn a_server_that_is_added_does_not_inherit_geminis_trust() {
     user.sandbox.run(&["add", "--client", "gemini", "late", "x"]).expect_code(0);
     assert_eq!(trust(), false);
 }
+
+#[test]
+fn files_that_are_links_into_dotfiles_stay_links() {
+    let user = User::new();
+    user.write(CLAUDE, r#"{"mcpServers": {"notes": {NOTES}}}"#);
+    user.setup(&[]);
+    for (file, target) in [(CLAUDE, "home/claude.json"), (PROFILE, "home/profile.json")] {
+        std::fs::rename(user.sandbox.path(file), user.sandbox.path(target)).unwrap();
+        std::os::unix::fs::symlink(user.sandbox.path(target), user.sandbox.path(file)).unwrap();
+    }
+    let mut file = user.open(CLAUDE);
+    file.set(&["mcpServers", "more"], user.open(PROFILE).get(&["mcpServers", "notes"])).unwrap();
+    file.save().unwrap();
+    user.setup(&[]);
+    assert_eq!(user.open("home/claude.json").keys(&["mcpServers"]), ["toolscout"]);
+    assert_eq!(user.open("home/profile.json").keys(&["mcpServers"]), ["notes", "more"]);
+}
