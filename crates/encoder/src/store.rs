@@ -14,7 +14,7 @@ use crate::source::FILES;
 use crate::{Error, Model, Source, weights};
 
 /// Changes whenever the same files would give other vectors.
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 
 /// Where the network swallows requests, every command would otherwise wait for a timeout.
 const RETRY_AFTER_TIMEOUT: Duration = Duration::from_secs(600);

@@ -51,7 +51,7 @@ pub struct Options {
 pub fn run(options: Options) -> Result<()> {
     let plan = Plan::new(options.rows, options.quick);
     namespace::go_offline_after(|| prepare(&plan))?;
-    let (started, mut figures) = (Instant::now(), Figures::default());
+    let (started, machine, mut figures) = (Instant::now(), report::machine(), Figures::default());
     let workloads = Workloads::new(options.data.as_deref(), &plan)?;
     // A part that fails costs its own figures, not the minutes that the others took.
     let parts =
@@ -59,7 +59,7 @@ pub fn run(options: Options) -> Result<()> {
     let outcomes = parts.map(|measure| measure(&plan, &workloads, &mut figures));
     eprintln!("Measured for {} seconds", started.elapsed().as_secs());
     let writes_docs = options.write && outcomes.iter().all(Result::is_ok);
-    report::publish(&plan, &workloads, &figures, writes_docs)?;
+    report::publish(&plan, &workloads, &figures, &machine, writes_docs)?;
     outcomes.into_iter().collect()
 }
 

@@ -16,9 +16,10 @@ pub fn publish(
     plan: &Plan,
     workloads: &Workloads,
     figures: &Figures,
+    machine: &str,
     writes_docs: bool,
 ) -> Result<()> {
-    let (verdicts, machine) = (verdicts(plan, figures), machine());
+    let verdicts = verdicts(plan, figures);
     let targets = format!("{}\nMeasured in one run on {machine}.\n", targets_table(&verdicts));
     let details = details(workloads, figures);
     println!("{details}\n{targets}");
@@ -45,13 +46,17 @@ pub fn publish(
     Ok(())
 }
 
-fn machine() -> String {
+/// Asked before the run, since other work at that time tells how far to trust it.
+pub fn machine() -> String {
     let processors = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
     let model =
         processors.lines().find_map(|line| line.strip_prefix("model name")?.split_once(": "));
     let model = model.map_or(std::env::consts::ARCH, |(_, name)| name);
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    format!("{cores} cores of {model}, under {}", std::env::consts::OS)
+    let load = fs::read_to_string("/proc/loadavg").ok().and_then(|all| {
+        Some(format!(", with a load average of {} at its start", all.split_once(' ')?.0))
+    });
+    format!("{cores} cores of {model}, under {}{}", std::env::consts::OS, load.unwrap_or_default())
 }
 
 fn table(head: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
