@@ -22,7 +22,7 @@ const TOOL_SEARCH: &str = "ENABLE_TOOL_SEARCH";
 #[derive(clap::Args)]
 #[command(after_help = r#"Examples:
   toolscout ask "What time is it in Oslo?" -c .mcp.json --backend http://localhost:11434 --llm qwen3
-  toolscout ask "Close the stale pull requests" --backend http://localhost:8000 --llm qwen3 --allow github"#)]
+  toolscout ask "Close stale issues" --backend http://localhost:8000 --llm qwen3 --allow github"#)]
 pub struct Ask {
     /// The task; - reads it from standard input
     prompt: String,
