@@ -43,6 +43,7 @@ fn each_call_gets_its_own_answer_and_nothing_leaks() {
         settle();
     };
     revive_all();
+    wait_until("the watch on the config, which opens late", || usage::watches_files(pid));
     let at_first = held();
 
     let (mut answered, mut kills, mut memory) = (Vec::new(), 0, Vec::new());

@@ -11,6 +11,12 @@ pub fn descriptors(pid: u32) -> usize {
     fs::read_dir(format!("/proc/{pid}/fd")).unwrap().count()
 }
 
+pub fn watches_files(pid: u32) -> bool {
+    let open = fs::read_dir(format!("/proc/{pid}/fd")).unwrap().flatten();
+    let mut targets = open.filter_map(|descriptor| fs::read_link(descriptor.path()).ok());
+    targets.any(|target| target.as_os_str() == "anon_inode:inotify")
+}
+
 /// Zombies included.
 pub fn children(parent: u32) -> Vec<u32> {
     let entries = fs::read_dir("/proc").unwrap().flatten();
