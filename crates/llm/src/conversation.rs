@@ -148,6 +148,10 @@ impl Style {
         matches!(self, Self::HostedSearch | Self::Connector)
     }
 
+    pub(crate) fn is_search(self) -> bool {
+        matches!(self, Self::HostedSearch | Self::ClientSearch)
+    }
+
     /// Whether a plain backend takes it as it is.
     pub(crate) fn is_plain(self) -> bool {
         matches!(self, Self::Function | Self::Opaque)

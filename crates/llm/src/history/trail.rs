@@ -78,7 +78,8 @@ impl Trail {
                 Kind::Call(call) => {
                     // Clients may leave out the id of a call that is not theirs to answer.
                     let id = if call.style.is_served() { "" } else { &call.id };
-                    calls.extend(["", id, &call.tool.group, &call.tool.name].join("\0").bytes());
+                    let name = if call.style.is_search() { "" } else { &call.tool.name };
+                    calls.extend(["", id, &call.tool.group, name].join("\0").bytes());
                 }
                 _ => {}
             }

@@ -51,9 +51,7 @@ impl Recipe {
             tool.is_late |= has_placeholder || tool.is_among(&added);
         }
         let mut tools = name_tools(declared)?;
-        let has_search = tools
-            .iter()
-            .any(|tool| matches!(tool.declared.style, Style::ClientSearch | Style::HostedSearch));
+        let has_search = tools.iter().any(|tool| tool.declared.style.is_search());
         let client_searches = has_search
             || has_placeholder
             || self.expects_tools

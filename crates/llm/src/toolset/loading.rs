@@ -37,7 +37,7 @@ impl Loaded {
 impl Toolset {
     /// `outcome` as the backend takes it. Only under [`Load::Native`] does it keep its loads.
     pub fn delivered(&self, mut outcome: Outcome, loaded: &mut Loaded) -> Outcome {
-        let is_search = matches!(outcome.style, Style::HostedSearch | Style::ClientSearch);
+        let is_search = outcome.style.is_search();
         outcome.style = Style::Function;
         if outcome.loads.is_empty() {
             if is_search && outcome.text.is_empty() {

@@ -142,7 +142,12 @@ impl Toolset {
 
     /// What the model calls the client's `target`, even if that has gone.
     pub fn name_of(&self, target: &Target, style: Style) -> String {
-        self.find(target)
+        let named =
+            self.find(target).filter(|tool| !style.is_search() || tool.declared.style == style);
+        let search =
+            || self.tools.iter().find(|tool| style.is_search() && tool.declared.style == style);
+        named
+            .or_else(search)
             .map_or_else(|| naming::flattened(target, style), |tool| tool.name.to_string())
     }
 

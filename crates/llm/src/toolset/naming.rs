@@ -13,7 +13,16 @@ use crate::{Declared, Failure, Style, Target};
 const BUILT_INS_OF_A_CLIENT: usize = 3;
 
 /// Gives each tool a name of its own. A tool that is declared again late keeps its place.
-pub(super) fn name_tools(declared: Vec<Declared>) -> Result<Vec<Known>, Failure> {
+pub(super) fn name_tools(mut declared: Vec<Declared>) -> Result<Vec<Known>, Failure> {
+    // OpenAI's search has no name, so a function may have the one that we gave it.
+    let is_nameless =
+        |tool: &Declared| tool.style.is_search() && tool.members().get("name").is_none();
+    if let Some(at) = declared.iter().position(is_nameless) {
+        while declared.iter().any(|tool| tool.name == declared[at].name && !tool.style.is_search())
+        {
+            declared[at].name.push('_');
+        }
+    }
     let loose = || declared.iter().filter(|tool| tool.group.is_none());
     let mut taken: HashSet<String> = loose().map(|tool| tool.name.clone()).collect();
     let has_prefixes =

@@ -204,3 +204,21 @@ fn items_are_told_apart_however_a_backend_numbers_them() {
         assert_omits(&body, &["call_tool"]);
     }
 }
+
+#[test]
+fn a_function_may_be_named_like_the_search() {
+    let tools =
+        [json!({"type": "tool_search"}), API.tool("tool_search", "Mine"), deferred(refund())];
+    let (mut rig, mut talk) = (Rig::new(&[]), Talk::new(API, true, tools));
+    let searching = vec![call("tool_search_", json!({"query": "money back"}))];
+    let heard = rig.play(&mut talk, [searching, vec![call("tool_search", "{}")]]);
+    assert_eq!(heard.kinds(), ["tool_search_call", "tool_search_output", "function_call"]);
+    rig.proxy = start_proxy(&rig.sandbox, &rig.backend.url(), &[]);
+    rig.play(&mut talk, [vec![say("Done.")]]);
+    let sent = rig.backend.last();
+    assert_eq!(tool_names(&sent), ["tool_search_", "tool_search", "call_tool"]);
+    assert_eq!(
+        [&sent["input"][1]["name"], &sent["input"][3]["name"]],
+        ["tool_search_", "tool_search"]
+    );
+}

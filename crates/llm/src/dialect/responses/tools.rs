@@ -15,8 +15,7 @@ const SEARCH_TEXT: &str =
 
 pub(super) fn read_listed(listed: &str) -> Result<Vec<Declared>, Failure> {
     let tools = read("tools", Some(Raw::trusted(listed)))?;
-    let has_search =
-        tools.iter().any(|tool| matches!(tool.style, Style::ClientSearch | Style::HostedSearch));
+    let has_search = tools.iter().any(|tool| tool.style.is_search());
     match tools.iter().find(|tool| tool.is_deferred && !has_search) {
         Some(tool) => Err(Failure::invalid(format!(
             "tools: {:?} has defer_loading, which needs a tool of type tool_search.",
