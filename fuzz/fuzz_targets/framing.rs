@@ -19,7 +19,7 @@ use tokio::io::AsyncWriteExt;
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let [limit, piece, stream @ ..] = input else { return };
     let (limit, piece) = (usize::from(*limit), usize::from(*piece) + 1);
-    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
     let lines = runtime.block_on(read(stream.to_vec(), limit, piece));
     assert_eq!(lines, split(stream, limit));
     lines.iter().flatten().flat_map(|line| str::from_utf8(line)).for_each(answer);
