@@ -1,6 +1,5 @@
 //! What a call of the model's means: who runs it, and as which tool.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -118,15 +117,13 @@ impl Judge<'_> {
         } else {
             tool.declared.style
         };
-        let arguments =
-            if arguments.trim().is_empty() { Cow::from("{}") } else { arguments.into() };
         let shown = Call {
             tool: tool.declared.target(),
             arguments: arguments.to_string(),
             style,
             ..call.clone()
         };
-        let parsed = Raw::parse(&arguments);
+        let parsed = Raw::parse(arguments);
         if !style.is_plain()
             && style != Style::Freeform
             && !parsed.as_ref().is_ok_and(|json| json.is_object())

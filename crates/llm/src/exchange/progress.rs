@@ -148,6 +148,12 @@ impl Progress {
 
     fn receive(&mut self, Arrival { mut part, is_shown }: Arrival, judge: &Judge<'_>) {
         let at = self.round.len();
+        // Backends write no arguments as an empty string, and then refuse that in a history.
+        let is_blank =
+            |call: &&mut Call| call.style == Style::Function && call.arguments.trim().is_empty();
+        if let Some(call) = part.call_mut().filter(is_blank) {
+            call.arguments = "{}".into();
+        }
         let verdict = part.call().filter(|_| !is_shown).map(|call| match judge.verdict(call) {
             Verdict::Lacking(_, call) if self.retries >= RETRIES => Verdict::Show(call),
             verdict => verdict,

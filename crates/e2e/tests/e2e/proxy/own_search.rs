@@ -174,3 +174,21 @@ fn a_call_that_broke_off_at_the_clients_limit_is_not_tried_again() {
         assert_eq!(rig.backend.bodies().len(), 1);
     }
 }
+
+#[test]
+fn a_call_without_arguments_is_an_empty_object_for_the_client_and_in_the_history() {
+    for api in [Api::Responses, Api::Chat] {
+        let clock = json!({"name": "mcp__sky__clock", "description": "Tell the time"});
+        let clock = match api {
+            Api::Chat => json!({"type": "function", "function": clock}),
+            _ => clock.with("type", json!("function")),
+        };
+        let (rig, mut talk) = (Rig::deferring(), Talk::new(api, true, [clock]));
+        let heard = rig.play(&mut talk, [vec![search("time")], vec![call("mcp__sky__clock", "")]]);
+        assert_eq!(heard.calls, [("mcp__sky__clock".into(), json!({}))]);
+        rig.play(&mut talk, [vec![say("Noon.")]]);
+        let history = rig.backend.last()[api.history_key()].to_string();
+        assert_mentions(&history, &[r#""arguments":"{}""#]);
+        assert_omits(&history, &[r#""arguments":"""#]);
+    }
+}
