@@ -80,7 +80,7 @@ pub(crate) trait Reply: Send {
     /// Adds a whole part, in the client's form.
     fn show(&mut self, part: &Part);
     /// Adds the last events, or gives the body of a response that is not streamed.
-    fn finish(&mut self, ending: Ending) -> String;
+    fn finish(&mut self, ending: Ending, usage: Option<String>) -> String;
     /// The events that are left, and then those that end the stream in `failure`.
     fn fail(&mut self, failure: &Failure) -> String;
     fn take_events(&mut self) -> String;

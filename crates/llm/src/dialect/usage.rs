@@ -46,8 +46,29 @@ impl Tally {
         add(&mut self.total, &self.last);
     }
 
-    pub(super) fn json(&self) -> Option<String> {
+    /// The sum, for a client that has seen the rounds.
+    pub fn json(&self) -> Option<String> {
         self.total.is_object().then(|| self.total.to_string())
+    }
+
+    /// The same with the input of the last round alone. A client that knows of no rounds takes the
+    /// input for the size of its context, and would compact at a half or a third of its window.
+    pub fn json_as_one_round(&self) -> Option<String> {
+        let mut shown = self.total.clone();
+        for (key, figure) in self.last.as_object().into_iter().flatten() {
+            if ["input", "prompt", "cache"].iter().any(|word| key.contains(word)) {
+                shown[key] = figure.clone();
+            }
+        }
+        let (all, last) = self.totals();
+        if let Some(tokens) = shown["total_tokens"].as_u64() {
+            let earlier = all.input_tokens().saturating_sub(last.input_tokens());
+            shown["total_tokens"] = tokens.saturating_sub(earlier).into();
+        }
+        if shown != self.total {
+            shown["all_rounds"] = self.total.clone();
+        }
+        shown.is_object().then(|| shown.to_string())
     }
 
     /// The sum, and the last round's.

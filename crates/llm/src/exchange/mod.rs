@@ -135,7 +135,10 @@ impl<'a> Exchange<'a> {
             self.bridge.memory.dead_ends.insert(id, ());
         }
         history.remember(&self.toolset, &self.bridge.memory);
-        let body = reply.finish(ending);
+        let shows_rounds = shown.iter().filter_map(Part::call).any(|call| call.style.is_served());
+        let tally = reply.tally();
+        let usage = if shows_rounds { tally.json() } else { tally.json_as_one_round() };
+        let body = reply.finish(ending, usage);
         sink.send(reply.take_events()).await;
         let (usage, last_usage) = reply.tally().totals();
         let is_unfinished = ending != Ending::Finished;

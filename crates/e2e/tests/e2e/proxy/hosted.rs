@@ -46,6 +46,7 @@ fn a_search_is_shown_in_anthropics_blocks_and_needs_no_memory() {
             heard.kinds(),
             ["thinking", "server_tool_use", "tool_search_tool_result", "thinking", "tool_use"]
         );
+        assert_eq!(heard.reply["usage"], json!({"input_tokens": 200, "output_tokens": 20}));
         assert!(text(&heard.output[1]["id"]).starts_with("srvtoolu_"));
         assert_eq!(heard.output[1]["id"], heard.output[2]["tool_use_id"]);
         assert_eq!((found(&heard.output[2]), heard.called()), (vec![REFUND], vec![REFUND]));

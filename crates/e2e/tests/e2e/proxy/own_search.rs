@@ -27,8 +27,6 @@ fn the_client_gets_the_real_call_and_nothing_of_the_search() {
         assert_omits(&heard.raw, &["search_tools", "call_tool"]);
         assert_mentions(&heard.raw, &["Hm.", "There."].map(|words| &words[words.len() / 2..]));
         assert_eq!(heard.reply["extra"], 1);
-        let usage = heard.reply["usage"].as_object().unwrap();
-        assert_eq!(usage.values().filter_map(Value::as_u64).sum::<u64>(), 220, "{usage:?}");
 
         assert_eq!(tool_names(&rig.backend.last()), ["Bash", "search_tools", "call_tool"]);
         assert_mentions(
@@ -190,5 +188,26 @@ fn a_call_without_arguments_is_an_empty_object_for_the_client_and_in_the_history
         let history = rig.backend.last()[api.history_key()].to_string();
         assert_mentions(&history, &[r#""arguments":"{}""#]);
         assert_omits(&history, &[r#""arguments":"""#]);
+    }
+}
+
+#[test]
+fn usage_gives_the_size_of_the_context_and_beside_it_the_cost_of_all_rounds() {
+    for (api, is_streamed) in every_way() {
+        let usage = |input: u64, output: u64| match api {
+            Api::Messages => json!({"input_tokens": input, "output_tokens": output}),
+            Api::Responses => {
+                json!({"input_tokens": input, "output_tokens": output, "total_tokens": input + output})
+            }
+            Api::Chat => {
+                json!({"prompt_tokens": input, "completion_tokens": output, "total_tokens": input + output})
+            }
+        };
+        let (rig, mut talk) = (Rig::deferring(), Talk::new(api, is_streamed, api.shop()));
+        let rounds = [vec![search("parcel")], vec![search("refund")], vec![say("Found.")]];
+        let heard = rig.play(&mut talk, rounds);
+        assert_eq!(heard.reply["usage"], usage(100, 30).with("all_rounds", usage(300, 30)));
+        talk.tell("Thanks");
+        assert_eq!(rig.play(&mut talk, [vec![say("Bye.")]]).reply["usage"], usage(100, 10));
     }
 }

@@ -201,7 +201,7 @@ impl Reply for Joined {
         self.emit(&Object::default(), &members(&delta));
     }
 
-    fn finish(&mut self, why: Ending) -> String {
+    fn finish(&mut self, why: Ending, usage: Option<String>) -> String {
         let has_calls = self.shown_calls > 0 || self.shown.iter().any(|part| part.call().is_some());
         let ending = members(&self.last_ending);
         let reason = match ending.str("finish_reason") {
@@ -218,7 +218,6 @@ impl Reply for Joined {
             &ending,
             &[("index", Some("0")), (key, Some(&content)), ("finish_reason", Some(&reason))],
         )]);
-        let usage = self.tally.json();
         if !self.is_streamed {
             return self.envelope(&choices, usage.as_deref());
         }

@@ -241,7 +241,7 @@ impl Reply for Joined {
         self.emit("content_block_stop", |stop| stop.raw("index", &index));
     }
 
-    fn finish(&mut self, why: Ending) -> String {
+    fn finish(&mut self, why: Ending, usage: Option<String>) -> String {
         self.start_without_backend();
         let ending = std::mem::take(&mut self.ending);
         let ending = members(&ending);
@@ -251,8 +251,7 @@ impl Reply for Joined {
             Ending::Finished | Ending::CutOff => None,
         };
         let delta = replaced(&ending.object("delta").unwrap_or_default(), reason.as_slice());
-        let usage =
-            self.tally.json().unwrap_or_else(|| r#"{"input_tokens":0,"output_tokens":0}"#.into());
+        let usage = usage.unwrap_or_else(|| r#"{"input_tokens":0,"output_tokens":0}"#.into());
         if self.is_streamed {
             self.emit("message_delta", |event| {
                 event

@@ -205,8 +205,8 @@ impl Reply for Joined {
         self.output.push(json);
     }
 
-    fn finish(&mut self, why: Ending) -> String {
-        let (output, usage) = (array(&self.output), self.tally.json());
+    fn finish(&mut self, why: Ending, usage: Option<String>) -> String {
+        let output = array(&self.output);
         let mut changes = vec![("output", Some(output.as_str()))];
         changes.extend(usage.as_deref().map(|usage| ("usage", Some(usage))));
         let details = match why {

@@ -136,7 +136,7 @@ impl Reply {
             );
             output.push(item);
         }
-        let usage = json!({"input_tokens": 100, "output_tokens": 10});
+        let usage = json!({"input_tokens": 100, "output_tokens": 10, "total_tokens": 110});
         let body = head
             .with("status", json!("completed"))
             .with("output", json!(output))
@@ -177,7 +177,7 @@ impl Reply {
         }
         let (reason, usage) = (
             if calls.is_empty() { "stop" } else { "tool_calls" },
-            json!({"prompt_tokens": 100, "completion_tokens": 10}),
+            json!({"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}),
         );
         let with =
             |choices: Value| json!({"id": format!("chat_{round}"), "choices": choices, "extra": 1});
