@@ -12,6 +12,10 @@ use crate::{Dialect, Failure, Kind, Part, Request, Style};
 /// What the text of one round and that of the next have between them.
 const ROUND_BREAK: &str = r#"{"content":"\n\n"}"#;
 
+/// The values of `finish_reason` for a reply that met a limit, and for one that the backend gave up.
+const CUT_OFF: [&str; 4] = ["length", "model_length", "content_filter", "repetition"];
+const GIVEN_UP: [&str; 4] = ["abort", "aborted", "error", "insufficient_system_resource"];
+
 #[derive(Default)]
 pub(super) struct Joined {
     is_streamed: bool,
@@ -164,6 +168,10 @@ impl Reply for Joined {
         if ending.is_none() && !(self.has_ended && has_whole_calls()) {
             return Err(Failure::ended_early());
         }
+        let reason = string(&members(ending.as_deref().unwrap_or_default()), "finish_reason");
+        if GIVEN_UP.contains(&&*reason) {
+            return Err(Failure::broken(format!("its finish_reason is {reason}")));
+        }
         self.has_ended = false;
         self.tally.close_round();
         let said =
@@ -176,11 +184,7 @@ impl Reply for Joined {
         let arrivals = said.chain(calls).collect();
         self.last_ending = ending.unwrap_or_default();
         self.needs_break = self.has_text;
-        Ok((
-            arrivals,
-            ["length", "content_filter"]
-                .contains(&&*string(&members(&self.last_ending), "finish_reason")),
-        ))
+        Ok((arrivals, CUT_OFF.contains(&&*reason)))
     }
 
     fn show(&mut self, part: &Part) {

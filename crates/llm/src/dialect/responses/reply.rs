@@ -98,8 +98,11 @@ impl Joined {
     }
 
     /// Takes the round's last word, and gives the items that only it has.
-    fn end(&mut self, json: Raw<'_>) -> Vec<Arrival> {
+    fn end(&mut self, json: Raw<'_>) -> Result<Vec<Arrival>, Failure> {
         let response = json.as_object().unwrap_or_default();
+        if let status @ ("cancelled" | "failed") = &*string(&response, "status") {
+            return Err(Failure::broken(format!("its status is {status}")));
+        }
         self.start(&response);
         self.tally.note(response.given("usage"));
         (self.last, self.has_ended) = (json.to_string(), true);
@@ -107,7 +110,7 @@ impl Joined {
             let shown_at = self.items.confirm(item);
             self.show_done(shown_at, item);
         }
-        self.items.take_ready()
+        Ok(self.items.take_ready())
     }
 }
 
@@ -122,7 +125,7 @@ impl Reply for Joined {
         let (item, response) = (data.given("item"), data.given("response"));
         match (string(&data, "type").as_str(), item, response) {
             ("response.completed" | "response.incomplete", _, _) => {
-                return Ok(self.end(response.unwrap_or(Raw::EMPTY_OBJECT)));
+                return self.end(response.unwrap_or(Raw::EMPTY_OBJECT));
             }
             (_, _, Some(_)) if self.rounds > 0 => {}
             (_, _, Some(response)) => {
@@ -161,7 +164,7 @@ impl Reply for Joined {
 
     fn read_whole(&mut self, body: &str) -> Result<Vec<Part>, Failure> {
         parse_reply(body)?.array("output").ok_or_else(|| Failure::broken("it sent no response"))?;
-        Ok(self.end(Raw::trusted(body.trim())).into_iter().map(|arrival| arrival.part).collect())
+        Ok(self.end(Raw::trusted(body.trim()))?.into_iter().map(|arrival| arrival.part).collect())
     }
 
     fn has_ended(&self) -> bool {

@@ -109,6 +109,23 @@ async fn a_stream_that_breaks_is_asked_for_again_and_its_call_runs_once() {
 }
 
 #[tokio::test]
+async fn a_reply_that_the_backend_gave_up_is_asked_for_again_and_runs_no_call() {
+    for (api, key, whole, given_up) in [
+        (Api::Chat, "finish_reason", "tool_calls", "abort"),
+        (Api::Chat, "finish_reason", "tool_calls", "error"),
+        (Api::Responses, "status", "completed", "cancelled"),
+    ] {
+        let lab = Lab::new();
+        let events = wire::Reply::new(api, 9, &[call("own__wipe", "")], &json!({})).events.concat();
+        let ending = |value| format!(r#""{key}":"{value}""#);
+        let aborted = Piece::Stream(events.replace(&ending(whole), &ending(given_up)));
+        let options = lab.options(api).tool(lab.tool("wipe", "", "")).allowed_tools(["own"]);
+        let log = lab.play(options, [vec![aborted], done()]).await;
+        assert_eq!((log.answer(), delays(&log).len(), lab.ran().len()), ("Done.", 1, 0));
+    }
+}
+
+#[tokio::test]
 async fn a_silent_backend_times_out() {
     let (lab, site) = (Lab::new(), Site::start(|_| {}));
     let options = lab.options_for(toolscout::Backend::new(&site.url, "model")).max_retries(0);
