@@ -19,9 +19,9 @@ const PASSING: [&str; 8] = [
 ];
 
 #[rustfmt::skip]
-const TOO_LONG: [&str; 6] = [
+const TOO_LONG: [&str; 9] = [
     "prompt is too long", "context length", "context_length", "context window", "context size",
-    "context limit",
+    "context limit", "max_model_len", "maximum model length", "maximum allowed length",
 ];
 
 /// The `type` and the `code` of the backend's error.

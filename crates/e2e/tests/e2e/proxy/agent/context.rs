@@ -27,6 +27,21 @@ async fn a_window_that_is_smaller_than_was_said_is_summarised_when_the_backend_r
 }
 
 #[tokio::test]
+async fn each_backends_words_for_a_full_context_bring_a_summary() {
+    for message in [
+        "The engine prompt length 40000 exceeds the max_model_len 32768",
+        "The decoder prompt (length 40000) is longer than the maximum model length of 32768",
+        "Input length (40000 tokens) exceeds the maximum allowed length (32762 tokens)",
+    ] {
+        let lab = Lab::new();
+        let too_long = Piece::Fail(400, json!({"error": {"message": message}}).to_string());
+        let replies = [read(), read(), vec![too_long], vec![say("It was read.")], done()];
+        let log = lab.play(reading(&lab, Api::Chat, 1000), replies).await;
+        assert_eq!((log.answer(), compactions(&log)), ("Done.", 1));
+    }
+}
+
+#[tokio::test]
 async fn what_no_summary_can_shorten_is_an_error() {
     let lab = Lab::new();
     lab.backend.limit_context(2000, "It was read.");
