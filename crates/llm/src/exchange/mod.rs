@@ -48,6 +48,8 @@ pub struct Done {
     pub last_usage: Usage,
     /// Whether the model was stopped at `limits.searches`, or by the backend's limit on its output.
     pub is_unfinished: bool,
+    /// Whether the limit on output broke off a call, which is therefore not among `parts`.
+    pub has_broken_call: bool,
 }
 
 pub struct Exchange<'a> {
@@ -129,6 +131,8 @@ impl<'a> Exchange<'a> {
         if !progress.is_open {
             sink.open(&HeaderMap::new());
         }
+        let has_broken_call =
+            progress.has_refusals && matches!(ending, Ending::CutOff | Ending::OutOfTokens);
         let Progress { mut reply, history, shown, .. } = progress;
         // Before the last event, since the client may answer that at once.
         if let Some(id) = reply.id().filter(|_| history.has_used_our_tools(&self.toolset)) {
@@ -142,7 +146,7 @@ impl<'a> Exchange<'a> {
         sink.send(reply.take_events()).await;
         let (usage, last_usage) = reply.tally().totals();
         let is_unfinished = ending != Ending::Finished;
-        Ok(Done { parts: shown, body, usage, last_usage, is_unfinished })
+        Ok(Done { parts: shown, body, usage, last_usage, is_unfinished, has_broken_call })
     }
 
     /// Runs the served calls that had to wait for the client's own.
@@ -178,7 +182,7 @@ impl<'a> Exchange<'a> {
                 outcome => outcome?,
             };
             let is_clients_turn = progress.is_clients_turn();
-            let is_out_of_tokens = progress.has_refusals()
+            let is_out_of_tokens = progress.has_refusals
                 && self.request.output_limit().is_some_and(|limit| {
                     progress.reply.tally().totals().1.output_tokens() >= limit
                 });

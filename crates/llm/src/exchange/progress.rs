@@ -29,6 +29,8 @@ pub(super) struct Progress {
     jobs: Vec<(usize, Job)>,
     retries: usize,
     has_lacking_call: bool,
+    /// Whether a call of the latest round was refused.
+    pub has_refusals: bool,
     pub is_first_round: bool,
     pub is_open: bool,
     /// Whether the client has events of this round.
@@ -59,6 +61,7 @@ impl Progress {
             jobs: Vec::new(),
             retries: 0,
             has_lacking_call: false,
+            has_refusals: false,
             is_first_round: true,
             is_open: false,
             has_streamed: false,
@@ -81,11 +84,6 @@ impl Progress {
         !self.has_streamed && self.round.is_empty()
     }
 
-    /// Until the round's jobs have run, only refused calls have answers.
-    pub fn has_refusals(&self) -> bool {
-        self.round.iter().filter_map(Part::call).any(|call| call.answer.is_some())
-    }
-
     pub fn is_clients_turn(&self) -> bool {
         let mut calls = self.shown[self.round_start..].iter().filter_map(Part::call);
         calls.any(|call| !call.style.is_served())
@@ -99,6 +97,7 @@ impl Progress {
         link: &Link,
         sink: &mut impl Sink,
     ) -> Result<bool, Failure> {
+        self.has_refusals = false;
         if !std::mem::replace(&mut self.is_open, true) {
             sink.open(response.headers());
         }
@@ -170,6 +169,7 @@ impl Progress {
             }
             (Some(Verdict::Refuse(why) | Verdict::Lacking(why, _)), Some(call)) => {
                 (call.is_hidden, call.answer) = (true, Some(Outcome::error(&call.id, why)));
+                self.has_refusals = true;
             }
             _ if is_shown => self.shown.push(part.clone()),
             _ => self.show(part.clone()),

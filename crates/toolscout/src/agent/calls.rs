@@ -16,7 +16,7 @@ use crate::{Message, Output};
 const NOT_RUN: &str = "The call was not run: the query was interrupted.";
 const MAYBE_RUN: &str = "The call may or may not have run: the query was interrupted during it.";
 const NO_FUNCTION: &str = "The call was not run: every tool here is a function.";
-const CUT_OFF: &str = "The call was not run: your reply was cut off at the limit on its length. Do less in one reply.";
+pub(super) const CUT_OFF: &str = "The call was not run: your reply was cut off at the limit on its length. Do less in one reply.";
 
 /// A result keeps this much however full the turn is, so that the model learns how its call went.
 const MIN_RESULT_TOKENS: usize = 200;

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use toolscout_llm::{Kind, Load, Message as Said, Part, Role};
 
 use super::Shared;
+use super::calls::CUT_OFF;
 use super::layout::Layout;
 use super::stream::Emitter;
 use crate::{Answer, Error, Message, Query, Usage};
@@ -101,8 +102,10 @@ impl Run<'_> {
             }
             self.run_calls(&calls, reply.is_unfinished).await;
             cut_replies = if reply.is_unfinished { cut_replies + 1 } else { 0 };
-            if calls.is_empty() || cut_replies == MAX_CUT_REPLIES {
+            if calls.is_empty() && !reply.has_broken_call || cut_replies == MAX_CUT_REPLIES {
                 return Err(Error::Unfinished);
+            } else if calls.is_empty() {
+                self.state.history.push(Said::new(Role::User, vec![Part::text(CUT_OFF)]));
             }
         }
         Err(Error::MaxTurns(self.turns))

@@ -133,15 +133,28 @@ async fn a_silent_backend_times_out() {
     assert_mentions(&error.to_string(), &["API_TIMEOUT_MS"]);
 }
 
+/// A Chat reply that meets the limit on its length after these `pieces`.
+fn cut(pieces: &[Piece]) -> Vec<Piece> {
+    let events = wire::Reply::new(Api::Chat, 9, pieces, &json!({})).events.concat();
+    let reason = |name| format!(r#""finish_reason":"{name}""#);
+    let cut = events.replace(&reason("tool_calls"), &reason("length"));
+    vec![Piece::Stream(cut.replace(&reason("stop"), &reason("length")))]
+}
+
+#[tokio::test]
+async fn a_wrapped_call_that_was_cut_off_is_told_to_the_model_three_times_at_most() {
+    let lab = Lab::new();
+    let options = || lab.options(Api::Chat).tool(lab.tool("wipe", "", "")).allowed_tools(["own"]);
+    let half = || cut(&[call("call_tool", r#"{"name": "own__wipe", "arguments": {"pa"#)]);
+    assert_eq!(lab.play(options(), [half(), done()]).await.answer(), "Done.");
+    assert_mentions(&lab.backend.last()["messages"].to_string(), &["not run", "cut off"]);
+    let log = lab.play(options(), [half(), half(), half()]).await;
+    assert!(matches!(log.end, Err(Error::Unfinished)) && lab.ran().is_empty());
+}
+
 #[tokio::test]
 async fn a_reply_that_was_cut_off_runs_no_call_and_is_no_answer() {
     let lab = Lab::new();
-    let cut = |pieces: &[Piece]| {
-        let events = wire::Reply::new(Api::Chat, 9, pieces, &json!({})).events.concat();
-        let reason = |name| format!(r#""finish_reason":"{name}""#);
-        let cut = events.replace(&reason("tool_calls"), &reason("length"));
-        vec![Piece::Stream(cut.replace(&reason("stop"), &reason("length")))]
-    };
     let options = lab.options(Api::Chat).tool(lab.tool("wipe", "", "")).allowed_tools(["own"]);
     let log = lab.play(options, [cut(&[call("own__wipe", "")]), cut(&[say("Half of")])]).await;
     assert!(matches!(log.end, Err(Error::Unfinished)) && lab.ran().is_empty());
