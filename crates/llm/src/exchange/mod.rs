@@ -189,11 +189,14 @@ impl<'a> Exchange<'a> {
             // Anthropic's server tools wait until the client has answered its own.
             let delays = self.request.dialect == Dialect::Messages && is_clients_turn;
             let jobs = progress.take_jobs(delays);
-            spent += jobs.iter().filter(|(_, job)| job.is_search()).count().max(1);
+            // A client that sees no search does not resume after a pause, so ours count by the round.
+            spent += jobs.iter().filter(|(_, job)| job.is_hosted_search()).count().max(1);
             sink.send(progress.reply.take_events()).await;
             let work = jobs.iter().map(|(_, job)| async move {
                 match job {
-                    Job::Served(call) if is_cut && !job.is_search() => not_run(call, CUT_OFF),
+                    Job::Served(call) if is_cut && !job.is_hosted_search() => {
+                        not_run(call, CUT_OFF)
+                    }
                     job => self.work(job).await,
                 }
             });

@@ -44,8 +44,8 @@ pub(super) enum Job {
 }
 
 impl Job {
-    pub fn is_search(&self) -> bool {
-        !matches!(self, Self::Served(call) if call.style == Style::Connector)
+    pub fn is_hosted_search(&self) -> bool {
+        matches!(self, Self::Served(call) if call.style == Style::HostedSearch)
     }
 }
 

@@ -115,6 +115,15 @@ fn endless_searching_ends_in_a_pause() {
 }
 
 #[test]
+fn the_model_reads_the_answers_to_many_searches_at_once() {
+    for api in APIS {
+        let (rig, mut talk) = (Rig::deferring(), Talk::new(api, true, api.shop()));
+        let rounds = [vec![search("parcel"); 12], vec![wrapped(TRACK, r#"{"id":1}"#)]];
+        assert_eq!(rig.play(&mut talk, rounds).called(), [TRACK]);
+    }
+}
+
+#[test]
 fn append_adds_found_tools_in_the_order_of_their_finding() {
     for api in APIS {
         let rig = Rig::new(&["--tool-search", "true", "--load", "append"]);
