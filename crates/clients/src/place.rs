@@ -81,6 +81,15 @@ pub(crate) fn strings(list: &Value) -> impl Iterator<Item = &str> {
     list.as_array().into_iter().flatten().filter_map(Value::as_str)
 }
 
+/// Every string in a value, however deep.
+pub(crate) fn strings_within(value: &Value) -> Vec<&str> {
+    match value {
+        Value::Array(items) => items.iter().flat_map(strings_within).collect(),
+        Value::Object(members) => members.values().flat_map(strings_within).collect(),
+        _ => Vec::from_iter(value.as_str()),
+    }
+}
+
 impl fmt::Display for Scope {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {

@@ -8,9 +8,13 @@ use toolscout_config::ConfigFile;
 use super::profile::config_of;
 use super::record::{Granted, Moved, Record};
 use super::{Error, Setup, digest};
+use crate::place::strings_within;
 use crate::{Client, Place, Scope};
 
 const OWN_SERVERS: &str = "mcpServers";
+const WITHOUT_EDITS: &str =
+    "as it was before setup: your edit may hold a key, and the file is not private";
+const NOT_PRIVATE: &str = "it may hold a key, and the client's file is not private";
 
 /// Everything that `setup` has done to one client, in every project, ready to be taken back.
 pub struct Undo {
@@ -25,7 +29,8 @@ pub struct Return {
     pub place: Place,
     pub gateway: String,
     pub profile: PathBuf,
-    pub servers: Vec<String>,
+    /// The servers that return, each with the reason if that is without its edits.
+    pub servers: Vec<(String, Option<&'static str>)>,
     /// The servers that only the profile will have, each with the reason.
     pub left: Vec<(String, &'static str)>,
     /// Whether the profile holds something that the client does not get back.
@@ -81,11 +86,8 @@ impl Setup {
         let backups = record.backups.iter().rev().filter(|backup| backup.file == place.file);
         let backups = Vec::from_iter(backups.filter_map(|backup| record.before(backup)));
         // An emptied profile must not cost the servers that the backups still have.
-        let names = if profile.get(&[key]).is_null() {
-            moved.servers.clone()
-        } else {
-            profile.keys(&[key])
-        };
+        let is_emptied = [key, "toolscout"].iter().all(|key| profile.get(&[key]).is_null());
+        let names = if is_emptied { moved.servers.clone() } else { profile.keys(&[key]) };
         // `toolscout add` writes under this key, whatever the client.
         for name in profile.keys(&[OWN_SERVERS]).into_iter().filter(|_| key != OWN_SERVERS) {
             it.left.push((name, "it is not written as this client reads it"));
@@ -101,34 +103,46 @@ impl Setup {
                 }
                 continue;
             }
-            if now["disabled"] == true {
+            let reads_enabled = matches!(client, Client::Codex | Client::OpenCode);
+            if now["disabled"] == true || (now["enabled"] == false && !reads_enabled) {
                 it.left.push((name, "it is disabled, and the client would start it"));
                 continue;
             }
-            let would_leak = || is_shared(place) && self.has_new_secret(&profile, &name, now, old);
+            // No rule tells every key from other text, so all that is new counts as one.
+            let would_leak = is_edited
+                && is_shared(place)
+                && match backups.is_empty() {
+                    true => self.spells_a_secret(&profile, &name, now),
+                    false => has_new_text(now, old),
+                };
             match backup {
-                _ if !now.is_null() && (!is_edited || !would_leak()) => {
-                    file.copy(&keys, &profile, &in_profile)?
+                _ if !now.is_null() && !would_leak => {
+                    file.copy(&keys, &profile, &in_profile)?;
+                    it.servers.push((name, None));
                 }
-                Some(backup) => file.copy(&keys, backup, &keys)?,
-                None => continue,
+                Some(backup) => {
+                    file.copy(&keys, backup, &keys)?;
+                    it.servers.push((name, would_leak.then_some(WITHOUT_EDITS)));
+                }
+                None => it.left.extend(would_leak.then_some((name, NOT_PRIVATE))),
             }
-            it.servers.push(name);
         }
         it.keeps_profile |= !it.left.is_empty();
         Ok(it)
     }
 
-    fn has_new_secret(&self, profile: &ConfigFile, name: &str, now: &Value, old: &Value) -> bool {
-        let Ok(config) = config_of(profile, &self.machine.environment) else { return now != old };
-        let (now, old) = (now.to_string(), old.to_string());
+    fn spells_a_secret(&self, profile: &ConfigFile, name: &str, definition: &Value) -> bool {
+        let Ok(config) = config_of(profile, &self.machine.environment) else { return true };
         let server = config.servers.iter().filter(|server| server.name == name);
-        server.flat_map(|server| server.secrets.values()).any(|secret| {
-            let quoted = Value::from(secret).to_string();
-            let spelled = &quoted[1..quoted.len() - 1];
-            now.contains(spelled) && !old.contains(spelled)
-        })
+        let (mut secrets, texts) =
+            (server.flat_map(|server| server.secrets.values()), strings_within(definition));
+        secrets.any(|secret| texts.iter().any(|text| text.contains(secret)))
     }
+}
+
+fn has_new_text(now: &Value, old: &Value) -> bool {
+    let old = strings_within(old);
+    strings_within(now).iter().any(|text| !old.contains(text))
 }
 
 fn take_back(Granted { grant, old_keys }: &Granted, file: &mut ConfigFile) -> Result<(), Error> {

@@ -49,7 +49,11 @@ fn sections(
 ) -> Vec<Section> {
     let section = |it: &Return| {
         let mut section = Section::new(client, &it.place, &it.gateway, it.profile.clone(), stage);
-        let row = |name: &String| Row { name: name.clone(), action: "returns", reason: None };
+        let row = |(name, why): &(String, Option<&str>)| Row {
+            name: name.clone(),
+            action: "returns",
+            reason: why.map(String::from),
+        };
         (section.changes, section.servers) = (true, it.servers.iter().map(row).collect());
         section.servers.extend(it.left.iter().map(|(name, why)| Row {
             name: name.clone(),

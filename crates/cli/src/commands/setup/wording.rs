@@ -56,7 +56,14 @@ impl Report {
                 format!("Restart {}. `toolscout setup --undo` takes this back.", clients.join(", "))
                     .into()
             }
-            false => format!("The servers are back. Restart {}.", clients.join(", ")).into(),
+            false => {
+                let rows = self.places.iter().flat_map(|it| &it.servers);
+                let back = match rows.filter(|row| row.action == "stays").count() {
+                    0 => "The servers are back".into(),
+                    left => format!("{} could not be given back", counted(left, "server")),
+                };
+                format!("{back}. Restart {}.", clients.join(", ")).into()
+            }
         }
     }
 }

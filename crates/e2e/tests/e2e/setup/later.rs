@@ -76,6 +76,20 @@ fn undo_starts_no_disabled_server_and_names_what_stays_in_the_profile() {
 }
 
 #[test]
+fn undo_revives_no_server_that_was_removed_or_switched_off() {
+    let user = User::new();
+    user.write(CLAUDE, r#"{"mcpServers": {"weather": {WEATHER, "enabled": true}}}"#);
+    user.write(CODEX, "[mcp_servers.notes]\nNOTES\n");
+    user.setup(&[]);
+    user.sandbox.run(&["disable", "--client", "claude-code", "weather"]).expect_code(0);
+    user.sandbox.run(&["remove", "--client", "codex", "notes"]).expect_code(0);
+    let shown = user.sandbox.run(&["setup", "--undo", "--yes"]).expect_code(0).stdout;
+    assert_mentions(&shown, &["it is disabled", "1 server could not be given back"]);
+    assert_omits(user.open(CLAUDE).text(), &["weather"]);
+    assert_omits(user.open(CODEX).text(), &["notes"]);
+}
+
+#[test]
 fn undo_takes_the_servers_of_an_emptied_profile_from_the_backups() {
     let user = User::of_claude_code();
     let before = user.files();

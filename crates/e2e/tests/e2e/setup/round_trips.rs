@@ -185,7 +185,22 @@ fn undo_brings_back_edits_of_the_profile_but_no_new_key_to_a_shared_file() {
     profile.set(&["mcpServers", "notes", "timeout"], &json!(5000)).unwrap();
     profile.set(&["mcpServers", "weather", "env", "KEY"], &json!(SECRET)).unwrap();
     profile.save().unwrap();
-    user.setup(&["--undo"]);
+    user.sandbox
+        .run(&[
+            "add",
+            "--client",
+            "claude-code",
+            "by-path",
+            &format!("http://127.0.0.1:9/s/{SECRET}/mcp"),
+        ])
+        .expect_code(0);
+    user.sandbox
+        .run(&["add", "--client", "claude-code", "by-word", "--", "server", SECRET])
+        .expect_code(0);
+    let reasons = user.stays(&["--undo"]);
+    assert_eq!(Vec::from_iter(reasons.keys()), ["by-path", "by-word", "weather"]);
+    assert_mentions(&reasons["weather"], &["as it was before setup"]);
+    assert_mentions(&reasons["by-path"], &["in the profile", "key"]);
     assert_eq!(user.open(CLAUDE).keys(&["mcpServers"]), ["notes", "weather"]);
     assert_eq!(user.open(CLAUDE).get(&["mcpServers", "notes", "timeout"]), 5000);
     assert_omits(user.open(CLAUDE).text(), &[SECRET]);
