@@ -7,7 +7,7 @@ use toolscout_files::{Durability, replace};
 
 use super::git::keep_out_of_git;
 use super::profile::{asks, config_of};
-use super::record::{Granted, Moved, Record};
+use super::record::{Granted, Moved};
 use super::{Error, Move, Setup, at, digest, gateway};
 
 /// How often a file is read again when its client writes it at the same moment.
@@ -131,7 +131,7 @@ impl Move {
     }
 
     fn try_to_apply(&self, setup: &Setup) -> Result<Option<PathBuf>, Error> {
-        let mut record = Record::open(self.client, &setup.folders)?;
+        let mut record = setup.record(self.client)?;
         let Some(mut change) = self.change(setup)? else { return Ok(None) };
         setup.binary.install()?;
         if change.is_empty() {

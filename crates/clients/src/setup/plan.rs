@@ -67,22 +67,27 @@ impl Setup {
         Ok(moves)
     }
 
-    /// The record, with the gateways that it lacks because it was lost or is on another machine.
+    /// The record, with the gateways that it lacks because it was lost or is on another machine,
+    /// or because their project has been renamed.
     pub(super) fn record(&self, client: Client) -> Result<Record, Error> {
         let (mut record, folder) = (Record::open(client, &self.folders)?, self.profiles()?);
         for place in client.places(&self.machine) {
             let is_its_profile = |profile: &PathBuf| {
-                profile.parent() == Some(&folder) && open_if_from(profile, &place).is_some()
+                let fits = |origin: PathBuf| {
+                    origin == place.file || (place.scope == Scope::Project && !origin.exists())
+                };
+                profile.parent() == Some(&folder)
+                    && open_with_origin(profile).is_some_and(|it| fits(it.1))
             };
             let moved = |entry: Entry| {
                 let profile = entry.gateway_configs()?.into_iter().find(is_its_profile)?;
                 let (place, servers) = (place.clone(), Vec::new());
                 Some(Moved { place, gateway: entry.name, profile, profile_digest: None, servers })
             };
-            if record.moves.iter().all(|moved| moved.place != place) {
-                record
-                    .moves
-                    .extend(place.entries().unwrap_or_default().into_iter().find_map(moved));
+            if record.moves.iter().all(|moved| moved.place != place)
+                && let Some(found) = place.entries().unwrap_or_default().into_iter().find_map(moved)
+            {
+                record.adopt(found, &self.machine.project);
             }
         }
         Ok(record)
@@ -111,7 +116,8 @@ impl Setup {
         let is_used = |path: &PathBuf| path.exists() || taken.contains(path);
         let paths = || numbered(&wanted).map(|name| path(&name));
         let kept = paths().take_while(is_used).filter(|it| !taken.contains(it));
-        let kept = kept.filter_map(|it| open_if_from(&it, place)).last();
+        let kept = kept.filter_map(|it| open_with_origin(&it)).filter(|it| it.1 == place.file);
+        let kept = kept.last().map(|it| it.0);
         Ok((paths().find(|it| !is_used(it)).unwrap_or_default(), kept))
     }
 
@@ -131,7 +137,9 @@ fn numbered(name: &str) -> impl Iterator<Item = String> {
     [name.to_owned()].into_iter().chain((2..).map(move |n| format!("{name}-{n}")))
 }
 
-fn open_if_from(profile: &Path, place: &Place) -> Option<ConfigFile> {
-    let origin = |it: &ConfigFile| it.get(&["toolscout", "origin"]).as_str().map(PathBuf::from);
-    ConfigFile::open(profile).ok().filter(|it| origin(it).as_ref() == Some(&place.file))
+/// A profile, and the file that its servers came from.
+fn open_with_origin(profile: &Path) -> Option<(ConfigFile, PathBuf)> {
+    let profile = ConfigFile::open(profile).ok()?;
+    let origin = profile.get(&["toolscout", "origin"]).as_str()?.into();
+    Some((profile, origin))
 }

@@ -42,13 +42,15 @@ impl Move {
             let off = self.survey.tools_switched_off(&entry.name);
             rules.extend(off.map(|tool| (Permission::Deny, format!("{server}__{tool}"))));
         }
+        let origin = self.place.file.to_string_lossy();
         if is_new {
-            let origin = self.place.file.to_string_lossy();
             profile.set(&[SETTINGS], &json!({"version": 1, "origin": origin}))?;
             if self.client.can_elicit() {
                 profile.set(&[SETTINGS, "permissions"], &json!({"default": "ask"}))?;
             }
         }
+        // Its project may have been renamed.
+        profile.set(&[SETTINGS, "origin"], &json!(origin))?;
         for permission in [Permission::Deny, Permission::Ask] {
             let kept = self.kept_profile.iter().flat_map(|it| rules_in(it, permission));
             rules.extend(kept.map(|rule| (permission, rule.to_owned())));

@@ -73,6 +73,23 @@ impl Record {
         Ok(Self { path, stored: Some(bytes), ..record })
     }
 
+    /// Adds a gateway that was `found` in `project`. If it is known from another folder, that was
+    /// the project's, and all that is noted of files there now holds for those here.
+    pub fn adopt(&mut self, found: Moved, project: &Path) {
+        let Some(known) = self.moves.iter_mut().find(|it| it.profile == found.profile) else {
+            return self.moves.push(found);
+        };
+        let depth = found.place.file.ancestors().position(|it| it == project);
+        let old = std::mem::replace(&mut known.place, found.place).file;
+        let Some(old_project) = depth.and_then(|depth| old.ancestors().nth(depth)) else { return };
+        let granted = self.grants.iter_mut().map(|it| &mut it.grant.file);
+        for file in self.backups.iter_mut().map(|it| &mut it.file).chain(granted) {
+            if let Ok(inside) = file.strip_prefix(old_project) {
+                *file = project.join(inside);
+            }
+        }
+    }
+
     pub fn backup_folder(&self) -> PathBuf {
         self.path.with_extension("")
     }

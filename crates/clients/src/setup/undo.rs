@@ -14,6 +14,7 @@ use crate::{Client, Place, Scope};
 const OWN_SERVERS: &str = "mcpServers";
 const WITHOUT_EDITS: &str =
     "as it was before setup: your edit may hold a key, and the file is not private";
+const GONE: &str = "its folder is gone; if that has moved, run `toolscout setup --undo` there";
 const NOT_PRIVATE: &str = "it may hold a key, and the client's file is not private";
 
 /// Everything that `setup` has done to one client, in every project, ready to be taken back.
@@ -76,7 +77,8 @@ impl Setup {
             keeps_profile: is_edited,
         };
         if !place.file.parent().is_some_and(Path::exists) {
-            return Ok(Return { keeps_profile: profile.original().is_some(), ..it });
+            let left = profile.keys(&[key]).into_iter().map(|name| (name, GONE)).collect();
+            return Ok(Return { keeps_profile: profile.original().is_some(), left, ..it });
         }
         for entry in place.entries_in(file) {
             if entry.serves(&moved.profile) {

@@ -60,7 +60,9 @@ fn sections(
             action: "stays",
             reason: Some(format!("in the profile: {why}")),
         }));
-        section.edits.push(format!("remove the server {}", it.gateway));
+        section
+            .edits
+            .extend(it.place.file.exists().then(|| format!("remove the server {}", it.gateway)));
         let profile = setup.machine.show(&it.profile);
         match it.keeps_profile {
             true => section.notes.push(format!("{profile} is kept: it has edits that {client} may not get back, such as rules and new keys")),

@@ -122,3 +122,48 @@ fn profiles_and_backups_inside_a_repository_are_ignored_by_git() {
         user.git(&["check-ignore", file]);
     }
 }
+
+/// Sets up a project with `servers` in the folder `old`, which then becomes `work`.
+fn set_up_and_rename(user: &User, servers: &str) {
+    user.write(&format!("old/{servers}"), BOTH);
+    let mut setup = user.sandbox.command(&["setup", "--yes", "--trust-project"]);
+    assert!(setup.current_dir(user.sandbox.path("old")).output().unwrap().status.success());
+    std::fs::rename(user.sandbox.path("old"), user.sandbox.path("work")).unwrap();
+}
+
+#[test]
+fn undo_in_a_renamed_project_gives_back_its_bytes() {
+    let user = User::new();
+    user.write(CLAUDE, "{}");
+    user.write(PROJECT, BOTH);
+    let before = user.files();
+    std::fs::remove_file(user.sandbox.path(PROJECT)).unwrap();
+    set_up_and_rename(&user, ".mcp.json");
+    assert_eq!(user.stays(&["--undo"]).len(), 0);
+    assert_eq!(user.files(), before);
+}
+
+#[test]
+fn undo_elsewhere_says_that_a_renamed_project_is_gone_and_can_be_run_there() {
+    let user = User::new();
+    user.write(CLAUDE, "{}");
+    set_up_and_rename(&user, ".mcp.json");
+    let mut undo = user.sandbox.command(&["setup", "--undo", "--yes"]);
+    let shown = undo.current_dir(user.sandbox.path("home")).output().unwrap().stdout;
+    assert_mentions(&String::from_utf8_lossy(&shown), &["folder is gone", "2 servers could not"]);
+    user.setup(&["--undo"]);
+    assert_eq!(user.open(PROJECT).keys(&["mcpServers"]), ["notes", "weather"]);
+}
+
+#[test]
+fn setup_in_a_renamed_project_starts_its_servers_there() {
+    let (user, file) = (User::new(), "work/.cursor/mcp.json");
+    user.write("home/.cursor/mcp.json", "{}");
+    set_up_and_rename(&user, ".cursor/mcp.json");
+    user.setup(&["--trust-project"]);
+    let mut client = user.connect(user.open(file).get(&["mcpServers", "toolscout-project"]));
+    assert_eq!(client.search("weather forecast").hits()[0], "weather__forecast");
+    user.sandbox.run(&["refresh"]).expect_code(0);
+    user.setup(&["--undo"]);
+    assert_eq!(user.open(file).keys(&["mcpServers"]), ["notes", "weather"]);
+}
