@@ -51,5 +51,5 @@ pub use secrets::Secrets;
 pub use server::ServerConfig;
 pub use settings::{DEFAULT_MODEL, Settings};
 pub use startup::Startup;
-pub use text::{plain_json, read_text};
+pub use text::{plain_json, read_text, read_text_lossy};
 pub use transport::{Launch, OAuth, Remote, Transport};

@@ -14,6 +14,11 @@ pub fn read_text(path: &Path) -> Result<String, Error> {
     decode(path, &bytes)
 }
 
+/// For text that is only searched, where a byte in another encoding does no harm.
+pub fn read_text_lossy(path: &Path) -> std::io::Result<String> {
+    Ok(UTF_8.decode(&std::fs::read(path)?).0.into_owned())
+}
+
 /// JSON or JSON Lines without the comments and trailing commas that editors allow. All else keeps
 /// its line and column, and what is broken is left for a parser to report.
 pub fn plain_json(text: &str) -> String {

@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use toolscout_config::read_text;
-
 use super::{Servers, Surveyor};
 use crate::Client;
 use crate::files::files_under;
@@ -13,7 +11,7 @@ const NAMED: &str = "it is named by the tool list of";
 impl Surveyor<'_> {
     pub(super) fn agents(&mut self, folder: &Path) {
         for file in files_under(folder, ".md") {
-            for (key, text) in front_matter(&read_text(&file).unwrap_or_default()) {
+            for (key, text) in front_matter(&self.text(&file)) {
                 match key.to_lowercase().replace(['-', '_'], "").as_str() {
                     "mcpservers" => self.hold(Servers::In(text), NAMED, &file),
                     "tools" | "permission" if self.client == Client::OpenCode => {
@@ -25,9 +23,10 @@ impl Surveyor<'_> {
                             );
                         }
                     }
-                    "tools" | "allowedtools" | "disallowedtools" | "hooks" => {
+                    "tools" | "allowedtools" | "disallowedtools" => {
                         self.hold_spelled(&text, NAMED, &file);
                     }
+                    "hooks" => self.hooks_in_yaml(&text, &file),
                     _ => {}
                 }
             }

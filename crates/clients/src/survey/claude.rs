@@ -6,8 +6,10 @@ use wildmatch::WildMatch;
 
 use super::{Rule, Servers, Surveyor, items, members};
 use crate::Scope;
-use crate::files::{claude_project_key, claude_state_file, files_under};
-use crate::place::strings;
+use crate::files::{claude_project_key, claude_state_file};
+use crate::place::{strings, strings_within};
+
+const MARKDOWN_KINDS: [&str; 3] = ["agents", "skills", "commands"];
 
 impl Surveyor<'_> {
     pub(super) fn claude(&mut self) {
@@ -119,7 +121,7 @@ impl Surveyor<'_> {
 
     fn claude_extensions(&mut self) {
         for folder in self.folders(".claude") {
-            for kind in ["agents", "skills", "commands"] {
+            for kind in MARKDOWN_KINDS {
                 self.agents(&folder.join(kind));
             }
         }
@@ -127,10 +129,24 @@ impl Surveyor<'_> {
         let installed = self.read(&plugins.join("installed_plugins.json"));
         let copies = members(&installed["plugins"]).flat_map(|(_, it)| items(it).chain([it]));
         for plugin in copies.filter_map(|copy| copy["installPath"].as_str().map(Path::new)) {
-            self.agents(&plugin.join("agents"));
-            for file in files_under(&plugin.join("hooks"), ".json") {
-                let hooks = self.read(&file);
-                self.hooks(&hooks["hooks"], &file);
+            self.claude_plugin(plugin);
+        }
+    }
+
+    /// Each kind of part has its usual folder, and the manifest may name other paths.
+    fn claude_plugin(&mut self, plugin: &Path) {
+        let file = plugin.join(".claude-plugin").join("plugin.json");
+        let manifest = self.read(&file);
+        for kind in MARKDOWN_KINDS {
+            for path in strings_within(&manifest[kind]).into_iter().chain([kind]) {
+                self.agents(&plugin.join(path));
+            }
+        }
+        self.hook_files(&plugin.join("hooks"));
+        for hooks in items(&manifest["hooks"]).chain([&manifest["hooks"]]) {
+            match hooks.as_str() {
+                Some(path) => self.hook_files(&plugin.join(path)),
+                None => self.hooks(hooks.get("hooks").unwrap_or(hooks), &file),
             }
         }
     }

@@ -1,7 +1,6 @@
 use std::path::Path;
 
 use serde_json::Value;
-use toolscout_config::read_text;
 use toolscout_search::Tool;
 
 use super::{Servers, Surveyor, members};
@@ -32,15 +31,14 @@ impl Surveyor<'_> {
         self.survey.never_asks = never_asks && own["profiles"].is_null();
 
         for folder in self.folders(".codex") {
-            let (file, hooks) = (folder.join("hooks.json"), self.read(&folder.join("hooks.json")));
-            self.hooks(&hooks["hooks"], &file);
+            self.hook_files(&folder.join("hooks.json"));
             let profiles =
                 entries_of(&folder).filter(|file| file.to_string_lossy().ends_with(".config.toml"));
             for file in files_under(&folder.join("agents"), ".toml").chain(profiles) {
                 for (name, _) in members(&self.read(&file)["mcp_servers"]) {
                     self.hold(Servers::Named(name.into()), "it is named by", &file);
                 }
-                self.hold_spelled(&read_text(&file).unwrap_or_default(), "it is named by", &file);
+                self.hold_spelled_in(&file, "it is named by");
             }
         }
     }

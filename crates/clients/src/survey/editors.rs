@@ -1,7 +1,5 @@
 //! The rules, hooks and policies of Cursor and VS Code.
 
-use toolscout_config::read_text;
-
 use super::{Servers, Surveyor, items, members};
 use crate::Scope;
 use crate::files::files_under;
@@ -64,11 +62,7 @@ impl Surveyor<'_> {
                 self.agents(&folder.join(kind));
             }
             for file in files_under(&folder.join("prompts"), ".toolsets.jsonc") {
-                self.hold_spelled(
-                    &read_text(&file).unwrap_or_default(),
-                    "it is in a tool set of",
-                    &file,
-                );
+                self.hold_spelled_in(&file, "it is in a tool set of");
             }
             for file in files_under(&folder.join("hooks"), ".json") {
                 for (_, hooks) in members(&self.read(&file)["hooks"]) {

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Servers, Surveyor, items, members};
 use crate::Scope;
-use crate::files::files_under;
+use crate::files::{entries_of, files_under};
 use crate::place::strings;
 
 impl Surveyor<'_> {
@@ -26,14 +26,40 @@ impl Surveyor<'_> {
         for (scope, file, settings) in self.settings() {
             self.hooks(&settings["hooks"], &file);
             self.gemini_lists(&settings, scope, &file);
+            for path in
+                strings(&settings["policyPaths"]).chain(strings(&settings["adminPolicyPaths"]))
+            {
+                match path.strip_prefix("~/") {
+                    Some(rest) => self.gemini_policies(&self.machine.home.join(rest)),
+                    None => self.gemini_policies(&self.machine.project.join(path)),
+                }
+            }
         }
         for folder in self.folders(".gemini") {
             self.agents(&folder.join("agents"));
-            for file in files_under(&folder.join("policies"), ".toml") {
-                let policy = self.read(&file);
-                for rule in items(&policy["rule"]).filter(|rule| rule["decision"] != "allow") {
-                    self.gemini_rule(rule, &file);
-                }
+            self.gemini_policies(&folder.join("policies"));
+            entries_of(&folder.join("extensions")).for_each(|it| self.gemini_extension(&it));
+        }
+    }
+
+    fn gemini_extension(&mut self, installed: &Path) {
+        let origin = self.read(&installed.join(".gemini-extension-install.json"));
+        let linked = origin["source"].as_str().filter(|_| origin["type"] == "link");
+        let folder = linked.map_or(installed, Path::new);
+        let manifest = folder.join("gemini-extension.json");
+        for tool in strings(&self.read(&manifest)["excludeTools"]) {
+            self.gemini_tool(tool, &manifest);
+        }
+        self.agents(&folder.join("agents"));
+        self.gemini_policies(&folder.join("policies"));
+        self.hook_files(&folder.join("hooks").join("hooks.json"));
+    }
+
+    fn gemini_policies(&mut self, path: &Path) {
+        for file in files_under(path, ".toml") {
+            let policy = self.read(&file);
+            for rule in items(&policy["rule"]).filter(|rule| rule["decision"] != "allow") {
+                self.gemini_rule(rule, &file);
             }
         }
     }

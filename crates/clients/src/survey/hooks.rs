@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use fancy_regex::Regex;
-use serde_json::Value;
-use toolscout_config::read_text;
+use serde_json::{Value, json};
 
 use super::{Servers, Surveyor, items, members};
 use crate::Client;
+use crate::files::files_under;
 
 const NAMED: &str = "it is named by a hook in";
 const MAX_SCRIPT_BYTES: u64 = 256 << 10;
@@ -19,6 +19,31 @@ impl Surveyor<'_> {
                 self.matcher(event, group["matcher"].as_str().unwrap_or_default(), file);
                 for hook in items(&group["hooks"]) {
                     self.hook(hook, can_refuse_calls(event), file);
+                }
+            }
+        }
+    }
+
+    /// Those of the JSON files at or under `path`.
+    pub(super) fn hook_files(&mut self, path: &Path) {
+        for file in files_under(path, ".json") {
+            let hooks = self.read(&file);
+            self.hooks(&hooks["hooks"], &file);
+        }
+    }
+
+    /// The same as front matter has them, a line at a time.
+    pub(super) fn hooks_in_yaml(&mut self, yaml: &str, file: &Path) {
+        let mut event = "";
+        for line in yaml.lines().map(|line| line.trim().trim_start_matches(['-', ' '])) {
+            match line.split_once(':').map(|(key, value)| (key, unquoted(value.trim()))) {
+                Some((key, "")) if key.starts_with(char::is_uppercase) => event = key,
+                Some(("matcher", matcher)) => {
+                    self.matcher(event, &matcher.replace(r"\\", r"\"), file)
+                }
+                member => {
+                    let command = member.filter(|it| it.0 == "command").map_or(line, |it| it.1);
+                    self.hook(&json!({"command": command}), can_refuse_calls(event), file);
                 }
             }
         }
@@ -73,8 +98,7 @@ impl Surveyor<'_> {
         let arguments = crate::place::strings(&hook["args"]).filter(|_| reads_script);
         for word in words.iter().map(String::as_str).chain(arguments) {
             for script in self.scripts_called(word, file) {
-                let text = read_text(&script).unwrap_or_default();
-                self.hold_spelled(&text, "it is named by the hook", &script);
+                self.hold_spelled_in(&script, "it is named by the hook");
             }
         }
     }
@@ -86,7 +110,7 @@ impl Surveyor<'_> {
         let folders = settings
             .ancestors()
             .skip(1)
-            .take(2)
+            .take(3)
             .chain([&*self.machine.home, &self.machine.project]);
         let is_script = |path: &PathBuf| {
             path.metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_SCRIPT_BYTES)
@@ -97,4 +121,9 @@ impl Surveyor<'_> {
 
 fn can_refuse_calls(event: &str) -> bool {
     ["PreToolUse", "PermissionRequest", "BeforeTool"].contains(&event)
+}
+
+fn unquoted(text: &str) -> &str {
+    let inside = |quote| text.strip_prefix(quote)?.strip_suffix(quote);
+    inside('"').or(inside('\'')).unwrap_or(text)
 }

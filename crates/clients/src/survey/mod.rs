@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use serde_json::Value;
-use toolscout_config::{ConfigFile, read_text};
+use toolscout_config::{ConfigFile, read_text, read_text_lossy};
 use toolscout_search::{CALL_READ_TOOL, CALL_TOOL, SEARCH_TOOLS};
 
 pub(crate) use self::claude::claude_restrictions;
@@ -27,6 +27,8 @@ pub(crate) use self::findings::{Grant, Survey};
 pub(crate) use self::hold::may_cover;
 use self::hold::{Hold, Servers, spelled_in};
 use crate::{Client, Machine, Place, Scope};
+
+const UNREADABLE: &str = "there may be rules in the unreadable file";
 
 /// A survey in the making.
 struct Surveyor<'a> {
@@ -126,12 +128,26 @@ impl Surveyor<'_> {
                 Value::Null
             }
             (Err(_), Err(_)) if file.is_file() => {
-                self.hold(Servers::Every, "there may be rules in the unreadable file", file);
+                self.hold(Servers::Every, UNREADABLE, file);
                 Value::Null
             }
             _ => Value::Null,
         };
         self.files.entry(file.into()).or_insert(value.into()).clone()
+    }
+
+    /// The text of a file that may name servers.
+    fn text(&mut self, file: &Path) -> String {
+        read_text_lossy(file).unwrap_or_else(|_| {
+            self.hold(Servers::Every, UNREADABLE, file);
+            String::new()
+        })
+    }
+
+    /// Holds the servers whose tools `file` spells out.
+    fn hold_spelled_in(&mut self, file: &Path, what: &str) {
+        let text = self.text(file);
+        self.hold_spelled(&text, what, file);
     }
 
     /// The user's servers are in use in every project.

@@ -97,9 +97,43 @@ fn a_server_that_a_protection_names_stays_and_the_other_moves() {
 }
 
 #[test]
+fn hooks_are_found_wherever_a_plugin_or_a_subagent_declares_them() {
+    let (manifest, events) =
+        ("work/.claude-plugin/plugin.json", r#"{"PreToolUse": [{"matcher": "mcp__notes__add"}]}"#);
+    let front_matter = |matcher: &str, command: &str| {
+        format!(
+            "---\nhooks:\n  PreToolUse:\n    - matcher: {matcher}\n      hooks:\n        - command: {command}\n---\n"
+        )
+    };
+    for (file, text) in [
+        (manifest, format!(r#"{{"hooks": {events}}}"#)),
+        (manifest, format!(r#"{{"hooks": [{{"hooks": {events}}}]}}"#)),
+        (manifest, r#"{"hooks": "./own/hooks.json"}"#.into()),
+        (manifest, r#"{"agents": ["./own/agent.md"]}"#.into()),
+        ("work/skills/s/SKILL.md", front_matter("mcp__notes__add", "x")),
+        ("home/.claude/agents/a.md", front_matter("'.*add'", "x")),
+        ("home/.claude/agents/a.md", front_matter("\"*\"", "~/guard.sh")),
+    ] {
+        let user = User::of_claude_code();
+        user.write(
+            "home/.claude/plugins/installed_plugins.json",
+            r#"{"plugins": {"p": [{"installPath": "WORK"}]}}"#,
+        );
+        user.write("work/own/hooks.json", &format!(r#"{{"hooks": {events}}}"#));
+        user.write("work/own/agent.md", "---\ntools: mcp__notes__find\n---\n");
+        // In Windows-1252.
+        std::fs::write(user.sandbox.path("home/guard.sh"), b"# caf\xe9\ngrep -q mcp__notes__add")
+            .unwrap();
+        user.write(file, &text);
+        assert_eq!(Vec::from_iter(user.stays(&[]).keys()), ["notes"], "{text}");
+    }
+}
+
+#[test]
 fn the_protections_of_other_clients_are_noticed_too() {
     let json = r#"{"mcpServers": {"notes": {NOTES}, "weather": {WEATHER}}}"#;
     let toml = "[mcp_servers.notes]\nNOTES\n[mcp_servers.weather]\nWEATHER\n";
+    let policy = "[[rule]]\nmcpName = 'notes'\ndecision = 'deny'";
     let vs_code = ("home/.config/Code/User/mcp.json", &*json.replace("mcpServers", "servers"));
     let opencode = (OPENCODE, &*json.replace("mcpServers", "mcp"));
     for ((servers, definitions), file, text) in [
@@ -109,10 +143,17 @@ fn the_protections_of_other_clients_are_noticed_too() {
             r#"{"hooks": {"PreToolUse": [{"matcher": "mcp__notes__add"}]}}"#,
         ),
         ((CODEX, toml), "home/.codex/agents/a.toml", "mcp_servers.notes.enabled = false"),
+        ((GEMINI, json), "home/.gemini/policies/a.toml", policy),
+        (
+            (GEMINI, &json.replacen('{', r#"{"policyPaths": ["~/rules"],"#, 1)),
+            "home/rules/a.toml",
+            policy,
+        ),
+        ((GEMINI, json), "home/.gemini/extensions/e/policies/a.toml", policy),
         (
             (GEMINI, json),
-            "home/.gemini/policies/a.toml",
-            "[[rule]]\nmcpName = 'notes'\ndecision = 'deny'",
+            "home/.gemini/extensions/e/gemini-extension.json",
+            r#"{"excludeTools": ["add"]}"#,
         ),
         (
             (GEMINI, json),
