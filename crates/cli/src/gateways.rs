@@ -113,7 +113,11 @@ pub fn implied(
     }
     let machine = Machine::new(environment.clone())?;
     match client.map_or_else(|| clients_with_one(&machine, folders), |it| vec![it]).as_slice() {
-        [] => Ok(Vec::new()),
+        // A file that cannot be read may be the one with the gateway.
+        [] => Client::ALL
+            .into_iter()
+            .try_for_each(|it| Servers::of(it, &machine, folders).map(drop))
+            .map(|()| Vec::new()),
         [client] => of_client(*client, &machine, folders),
         several => {
             let flags: Vec<_> =

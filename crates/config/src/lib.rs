@@ -33,6 +33,7 @@ mod secrets;
 mod server;
 mod settings;
 mod startup;
+mod surrogates;
 mod text;
 mod transport;
 mod tree;

@@ -73,8 +73,10 @@ impl Tree {
                 toml_edit::Document::parse(text).map_err(|error| toml_error(path, text, &error))?;
             return Ok((!document.is_empty()).then(|| Self::of_table(document.as_table(), 0)));
         }
-        let parsed = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &json_options())
-            .map_err(|error| json_error(path, text, &error))?;
+        let readable = crate::surrogates::replaced(text);
+        let parsed =
+            jsonc_parser::parse_to_ast(&readable, &CollectOptions::default(), &json_options())
+                .map_err(|error| json_error(path, text, &error))?;
         Ok(parsed.value.map(|value| Self::of_json(&value, value.start())))
     }
 

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::Error;
+use crate::surrogates::{masked, unmasked};
 use crate::text::{decode, encode_like};
 use crate::tree::{self, Tree, is_toml};
 
@@ -103,7 +104,7 @@ impl ConfigFile {
             return self.set(keys, from.get(from_keys));
         }
         let copy = if self.is_toml { toml::copy } else { json::copy };
-        let (source, from_keys) = (from.text.replace("\r\n", "\n"), words(from_keys));
+        let (source, from_keys) = (masked(&from.text).replace("\r\n", "\n"), words(from_keys));
         self.edit(keys, |text, parents, key| copy(text, parents, key, &source, &from_keys))
     }
 
@@ -149,8 +150,9 @@ impl ConfigFile {
         let keys = words(keys);
         let is_crlf = self.text.split_inclusive('\n').next().is_some_and(|it| it.ends_with("\r\n"));
         let plain = if is_crlf { self.text.replace("\r\n", "\n") } else { self.text.clone() };
-        let text = keys.split_last().and_then(|(key, parents)| change(&plain, parents, key));
-        let text = text.ok_or_else(|| Error::Edit {
+        let text =
+            keys.split_last().and_then(|(key, parents)| change(&masked(&plain), parents, key));
+        let text = text.as_deref().map(unmasked).ok_or_else(|| Error::Edit {
             path: self.path.clone(),
             problem: format!(
                 "a key of {:?} is repeated, or has the wrong kind of value",

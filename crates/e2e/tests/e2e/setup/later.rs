@@ -152,3 +152,13 @@ fn files_that_are_links_into_dotfiles_stay_links() {
     assert_eq!(user.open("home/claude.json").keys(&["mcpServers"]), ["toolscout"]);
     assert_eq!(user.open("home/profile.json").keys(&["mcpServers"]), ["notes", "more"]);
 }
+
+#[test]
+fn a_clients_file_that_has_become_unreadable_is_named() {
+    let user = User::new();
+    user.write(CLAUDE, r#"{"mcpServers": {"toolscout": "#);
+    let mut status = user.sandbox.command(&["status"]);
+    std::fs::remove_file(user.sandbox.path(CONFIG)).unwrap();
+    let error = status.output().unwrap().stderr;
+    assert_mentions(&String::from_utf8_lossy(&error), &[".claude.json", "invalid JSON"]);
+}

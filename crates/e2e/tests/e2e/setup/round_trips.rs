@@ -116,6 +116,22 @@ fn opencode() {
 }
 
 #[test]
+fn half_an_emoji_is_read_and_kept() {
+    let history = r#""history": ["cut \ud83d", "\uDE00\ud83d\ude00\ud83d\n", "C:\\ud83d"]"#;
+    let user = User::new();
+    user.write(CLAUDE, &format!(r#"{{{history}, "mcpServers": {{"notes": {{NOTES}}}}}}"#));
+    let before = user.files();
+    assert_eq!(user.stays(&[]).len(), 0);
+    assert_mentions(user.open(CLAUDE).text(), &[history, "toolscout"]);
+    assert_eq!(
+        user.open(CLAUDE).get(&["history"]),
+        &json!(["cut \u{fffd}", "\u{fffd}😀\u{fffd}\n", r"C:\ud83d"])
+    );
+    user.setup(&["--undo"]);
+    assert_eq!(user.files(), before);
+}
+
+#[test]
 fn nothing_is_written_or_started_without_a_yes() {
     let user = User::of_claude_code();
     let before = user.files();
