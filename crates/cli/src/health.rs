@@ -44,13 +44,7 @@ pub struct ServerHealth {
 impl Health {
     /// Starts the servers that `is_tried` picks, which lists them anew, and those with no list.
     pub async fn of(engine: &Engine, is_tried: impl Fn(&Upstream) -> bool) -> Self {
-        let tried: Vec<_> = engine.pool().servers().iter().filter(|it| is_tried(it)).collect();
-        let start = async |server: &Arc<Upstream>| {
-            Some((server.config().name.clone(), server.lease(None).await.err()?))
-        };
-        let failures = ask_each(engine, tried, start).await.into_iter().flatten().collect();
-        wait_for_lists(engine).await;
-        engine.settle_all_lists().await;
+        let failures = start_and_list(engine, is_tried).await;
         let (servers, unmatched) = (servers(engine, failures), unmatched(engine));
         Self { servers, search: ranking(engine).await, unmatched }
     }
@@ -58,6 +52,22 @@ impl Health {
     pub fn has_failures(&self) -> bool {
         self.servers.iter().any(|server| server.error.is_some())
     }
+}
+
+/// Starts the servers that are tried, cached or not, and waits for every list. Returns the error of
+/// each that did not start.
+pub async fn start_and_list(
+    engine: &Engine,
+    is_tried: impl Fn(&Upstream) -> bool,
+) -> Vec<(String, String)> {
+    let tried: Vec<_> = engine.pool().servers().iter().filter(|it| is_tried(it)).collect();
+    let start = async |server: &Arc<Upstream>| {
+        Some((server.config().name.clone(), server.lease(None).await.err()?))
+    };
+    let failures = ask_each(engine, tried, start).await.into_iter().flatten().collect();
+    wait_for_lists(engine).await;
+    engine.settle_all_lists().await;
+    failures
 }
 
 fn servers(engine: &Engine, failures: Vec<(String, String)>) -> Vec<ServerHealth> {

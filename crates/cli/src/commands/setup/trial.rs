@@ -1,5 +1,6 @@
 //! Starts the servers as the gateway will, so that only those that work are moved.
 
+use std::collections::BTreeMap;
 use std::process::Command;
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use toolscout_engine::Engine;
 use toolscout_files::Durability;
 use toolscout_search::{LOGIN_NEEDED, OutageKind, tidy};
 
-use crate::progress::wait_for_lists;
+use crate::health::start_and_list;
 use crate::signals::stop_request;
 use crate::terminal;
 
@@ -44,18 +45,17 @@ pub async fn try_servers(setup: &Setup, it: &mut Move, may_ask: bool) -> Result<
 async fn list(
     setup: &Setup,
     it: &Move,
-) -> Result<(Arc<toolscout_engine::Snapshot>, Vec<(String, String)>)> {
+) -> Result<(Arc<toolscout_engine::Snapshot>, BTreeMap<String, String>)> {
     let mut config = it.config()?;
     config.servers.retain(|server| it.moving().any(|moving| moving.entry.name == server.name));
     config.settings.model = None;
     let listing = with_engine(setup, config, async |engine| {
-        wait_for_lists(engine).await;
-        engine.settle_all_lists().await;
+        let unstarted = start_and_list(engine, |_| true).await;
         let failures = engine.outages().into_iter().map(|outage| match outage.kind {
             OutageKind::Failed(error) => (outage.server, error),
             OutageKind::Starting => (outage.server, "it is still starting".into()),
         });
-        (engine.snapshot(), failures.collect())
+        (engine.snapshot(), unstarted.into_iter().chain(failures).collect())
     });
     listing.await
 }

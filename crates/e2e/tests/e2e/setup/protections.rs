@@ -224,3 +224,18 @@ fn servers_that_are_off_or_broken_stay() {
     assert_eq!(user.open("toolscout/profiles/cursor.json").keys(&["mcpServers"]), ["notes"]);
     assert_eq!(user.notes.starts(), 1);
 }
+
+#[test]
+fn a_server_that_has_broken_since_its_list_was_cached_stays() {
+    let user = User::new();
+    user.write(
+        CLAUDE,
+        r#"{"mcpServers": {"notes": {"command": "WORK/server", "args": ["WORK/../notes"]}}}"#,
+    );
+    std::os::unix::fs::symlink(FIXTURE, user.sandbox.path("work/server")).unwrap();
+    user.sandbox
+        .run(&["cost", "--config", user.sandbox.path(CLAUDE).to_str().unwrap()])
+        .expect_code(0);
+    std::fs::remove_file(user.sandbox.path("work/server")).unwrap();
+    assert_mentions(&user.stays(&[])["notes"], &["did not list its tools"]);
+}
