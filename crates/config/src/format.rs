@@ -102,6 +102,14 @@ impl<'a> Section<'a> {
         Ok(sections)
     }
 
+    /// Whether `server` was written for Cline, whose `timeout` is in seconds, and now stands in the
+    /// file of a client that has no such key.
+    pub fn ignores_timeout_of(&self, server: Node<'_>, origin: &Origin) -> bool {
+        let has_none = matches!(self.format, Format::ClaudeDesktop | Format::VsCode)
+            || origin.file.ends_with(".cursor/mcp.json");
+        has_none && CLINE_KEYS.iter().any(|key| server.has(key))
+    }
+
     pub fn turns_off(&self, server: &str) -> bool {
         self.excluded.contains(&server)
             || self.allowed.as_ref().is_some_and(|allowed| !allowed.contains(&server))

@@ -81,6 +81,7 @@ impl ServerConfig {
                 "startup_timeout_sec" => server.start_timeout = Some(member.seconds()?),
                 "startup_timeout_ms" => server.start_timeout = Some(member.duration()?),
                 "tool_timeout_sec" => server.call_timeout = Some(member.seconds()?),
+                "timeout" if section.ignores_timeout_of(node, origin) => {}
                 "timeout" => server.read_timeout(member, format)?,
                 _ => definition.read(member)?,
             }

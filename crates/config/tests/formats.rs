@@ -224,3 +224,16 @@ fn older_cline_files_count_seconds_too() {
     let text = r#"{"mcpServers": {"a": {"command": "x", "alwaysAllow": [], "timeout": 3600}}}"#;
     assert_eq!(read("copy.json", text).servers[0].call_timeout.unwrap().as_secs(), 3600);
 }
+
+#[test]
+fn clines_seconds_are_no_milliseconds_in_a_client_that_has_no_timeout() {
+    let timeout = |file, keys: &str| {
+        let text =
+            format!(r#"{{"mcpServers": {{"a": {{"command": "x", {keys} "timeout": 1800}}}}}}"#);
+        read(file, &text).servers[0].call_timeout
+    };
+    for file in ["claude_desktop_config.json", "/home/me/.cursor/mcp.json"] {
+        assert_eq!(timeout(file, r#""autoApprove": [],"#), None);
+        assert_eq!(timeout(file, ""), Some(Duration::from_millis(1800)));
+    }
+}
