@@ -59,6 +59,9 @@ enum Task {
         /// A folder with the labelled sets; without it only eval/languages is measured
         #[arg(long, value_name = "DIR")]
         data: Option<PathBuf>,
+        /// Use the debug binary, and leave out the multilingual model
+        #[arg(long)]
+        quick: bool,
     },
     /// Check the tokens of the start and of search answers against their budget
     Tokens {
@@ -76,7 +79,7 @@ fn main() -> anyhow::Result<()> {
         Task::Bench(options) => bench::run(options),
         Task::Library { levels } => library::run(&levels),
         Task::Package { filter, release } => package::run(&filter, release),
-        Task::Ranking { data } => ranking::run(data.as_deref()),
+        Task::Ranking { data, quick } => ranking::run(data.as_deref(), quick),
         Task::Tokens { data } => token_budget::run(&data),
     }
 }

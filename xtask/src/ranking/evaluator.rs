@@ -23,12 +23,12 @@ pub struct Evaluator {
 }
 
 impl Evaluator {
-    pub fn new() -> Result<Self> {
+    pub fn new(profile: Profile) -> Result<Self> {
         let binary = match env::var_os("TOOLSCOUT_BINARY") {
             Some(path) => std::path::absolute(path)?,
             None => {
-                Profile::Release.build(&[gateway::PACKAGE])?;
-                Profile::Release.binary("toolscout")
+                profile.build(&[gateway::PACKAGE])?;
+                profile.binary("toolscout")
             }
         };
         Ok(Self { sandbox: Sandbox::new()?, binary })

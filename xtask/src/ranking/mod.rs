@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use self::evaluator::Evaluator;
 use self::targets::*;
 use crate::catalog::Catalog;
-use crate::workspace::root;
+use crate::workspace::{Profile, root};
 
 const COLUMNS: [(&str, &str); 7] = [
     (HIT_1, "hit@1"),
@@ -24,11 +24,13 @@ const COLUMNS: [(&str, &str); 7] = [
     (FLAGGED, "Flagged"),
 ];
 
-pub fn run(data: Option<&Path>) -> Result<()> {
+pub fn run(data: Option<&Path>, is_quick: bool) -> Result<()> {
     let data = data.map(std::path::absolute).transpose()?;
-    let mut table = Table { evaluator: Evaluator::new()?, shortfalls: Vec::new() };
+    let evaluator = Evaluator::new(if is_quick { Profile::Debug } else { Profile::Release })?;
+    let has_multilingual = data.is_some() && !is_quick;
+    let mut table = Table { evaluator, has_multilingual, shortfalls: Vec::new() };
     table.evaluator.pull(ENGLISH)?;
-    if data.is_some() {
+    if has_multilingual {
         table.evaluator.pull(MULTILINGUAL)?;
     }
     println!(
@@ -39,20 +41,24 @@ pub fn run(data: Option<&Path>) -> Result<()> {
     if let Some(data) = &data {
         table.real_catalogs(data)?;
     }
-    table.languages(data.is_some())?;
+    table.languages()?;
     ensure!(table.shortfalls.is_empty(), "ranking falls short:\n{}", table.shortfalls.join("\n"));
     Ok(())
 }
 
 struct Table {
     evaluator: Evaluator,
+    has_multilingual: bool,
     shortfalls: Vec<String>,
 }
 
 impl Table {
     fn real_catalogs(&mut self, data: &Path) -> Result<()> {
         let assorted = self.evaluator.sandbox.write("assorted.json", assorted_catalog(data)?)?;
-        for &(name, model, floors) in RUNS {
+        let has_multilingual = self.has_multilingual;
+        for &(name, model, floors) in
+            RUNS.iter().filter(|run| has_multilingual || run.1 != MULTILINGUAL)
+        {
             let folder = if name.starts_with("eval/") { root() } else { data };
             let catalog = match name.trim_start_matches("eval/").split('/').next() {
                 Some("assorted") => assorted.clone(),
@@ -66,13 +72,13 @@ impl Table {
     }
 
     /// No language may be worse for the English encoder being there.
-    fn languages(&mut self, has_multilingual: bool) -> Result<()> {
+    fn languages(&mut self) -> Result<()> {
         for name in LANGUAGES.map(|language| format!("eval/languages/{language}")) {
             let files = || ["catalog.json", "queries.jsonl"].map(|f| root().join(&name).join(f));
             let lexical = self.row(&name, files(), NONE, &[])?;
             let floor = (HIT_5, percent(&lexical, HIT_5).unwrap_or(f64::INFINITY));
             self.row(&name, files(), ENGLISH, &[floor])?;
-            if has_multilingual {
+            if self.has_multilingual {
                 self.row(&name, files(), MULTILINGUAL, &[floor])?;
             }
         }
