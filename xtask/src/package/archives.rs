@@ -42,7 +42,9 @@ pub fn unpacked(workshop: &Workshop, wanted: &str) -> Result<[PathBuf; 4]> {
         }
     }
 
-    let mut config = format!("{}\n[patch.crates-io]\n", profiles()?);
+    // In a file that Cargo finds by itself, which yields to variables as the manifest does.
+    workshop.folder.write("crates/.cargo/config.toml", profiles()?)?;
+    let mut config = "[patch.crates-io]\n".to_owned();
     for Package { name, .. } in packages.iter().filter(|package| package.name != wanted) {
         config += &format!("{name}.path = {:?}\n", folder_of(name).display().to_string());
     }
