@@ -84,9 +84,15 @@ impl Gateway {
 }
 
 /// The gateways of `client` that the user's own files define, the most general first.
-pub fn of_client(client: Client, machine: &Machine, folders: &Folders) -> Result<Vec<Gateway>> {
+fn users_own(client: Client, machine: &Machine, folders: &Folders) -> Result<Vec<Gateway>> {
     let mut gateways = Servers::of(client, machine, folders)?.gateways;
     gateways.retain(|gateway| gateway.is_the_users);
+    Ok(gateways)
+}
+
+/// The same, where there must be one.
+pub fn of_client(client: Client, machine: &Machine, folders: &Folders) -> Result<Vec<Gateway>> {
+    let gateways = users_own(client, machine, folders)?;
     if gateways.is_empty() {
         bail!(
             "{client} does not use toolscout yet: run `toolscout setup --client {}`",
@@ -112,17 +118,24 @@ pub fn implied(
         return Ok(Vec::new());
     }
     let machine = Machine::new(environment.clone())?;
-    match client.map_or_else(|| clients_with_one(&machine, folders), |it| vec![it]).as_slice() {
-        // A file that cannot be read may be the one with the gateway.
-        [] => Client::ALL
-            .into_iter()
-            .try_for_each(|it| Servers::of(it, &machine, folders).map(drop))
-            .map(|()| Vec::new()),
-        [client] => of_client(*client, &machine, folders),
-        several => {
-            let flags: Vec<_> =
-                several.iter().map(|it| format!("--client {}", it.name())).collect();
-            bail!("each client has its own servers: pass {}", flags.join(" or "))
+    if let Some(client) = client {
+        return of_client(client, &machine, folders);
+    }
+    let (mut found, mut unreadable) = (Vec::new(), None);
+    for client in Client::ALL {
+        match users_own(client, &machine, folders) {
+            Ok(gateways) if gateways.is_empty() => {}
+            Ok(gateways) => found.push((client, gateways)),
+            Err(error) => unreadable = unreadable.or(Some(error)),
         }
+    }
+    if found.len() > 1 {
+        let flags: Vec<_> = found.iter().map(|(it, _)| format!("--client {}", it.name())).collect();
+        bail!("each client has its own servers: pass {}", flags.join(" or "));
+    }
+    match found.pop() {
+        Some((_, gateways)) => Ok(gateways),
+        // A file that cannot be read may be the one with the gateway.
+        None => unreadable.map_or(Ok(Vec::new()), Err),
     }
 }

@@ -44,8 +44,8 @@ pub struct ServerHealth {
 impl Health {
     /// Starts the servers that `is_tried` picks, which lists them anew, and those with no list.
     pub async fn of(engine: &Engine, is_tried: impl Fn(&Upstream) -> bool) -> Self {
-        let failures = start_and_list(engine, is_tried).await;
-        let (servers, unmatched) = (servers(engine, failures), unmatched(engine));
+        let outages = start_and_list(engine, is_tried).await;
+        let (servers, unmatched) = (servers(engine, outages), unmatched(engine));
         Self { servers, search: ranking(engine).await, unmatched }
     }
 
@@ -54,29 +54,27 @@ impl Health {
     }
 }
 
-/// Starts the servers that are tried, cached or not, and waits for every list. Returns the error of
-/// each that did not start.
+/// Starts the servers that are tried, cached or not, and waits for every list. Returns what is
+/// wrong with each server that is not ready.
 pub async fn start_and_list(
     engine: &Engine,
     is_tried: impl Fn(&Upstream) -> bool,
-) -> Vec<(String, String)> {
+) -> HashMap<String, OutageKind> {
     let tried: Vec<_> = engine.pool().servers().iter().filter(|it| is_tried(it)).collect();
     let start = async |server: &Arc<Upstream>| {
-        Some((server.config().name.clone(), server.lease(None).await.err()?))
+        Some((server.config().name.clone(), OutageKind::Failed(server.lease(None).await.err()?)))
     };
-    let failures = ask_each(engine, tried, start).await.into_iter().flatten().collect();
+    let failures = ask_each(engine, tried, start).await.into_iter().flatten();
     wait_for_lists(engine).await;
     engine.settle_all_lists().await;
-    failures
+    let outages = engine.outages().into_iter().map(|outage| (outage.server, outage.kind));
+    failures.chain(outages).collect()
 }
 
-fn servers(engine: &Engine, failures: Vec<(String, String)>) -> Vec<ServerHealth> {
+fn servers(engine: &Engine, mut outages: HashMap<String, OutageKind>) -> Vec<ServerHealth> {
     let snapshot = engine.snapshot();
     let tools: HashMap<_, _> =
         snapshot.catalog().servers().map(|(server, ids)| (&server.name, ids.len())).collect();
-    let failures = failures.into_iter().map(|(name, error)| (name, OutageKind::Failed(error)));
-    let outages = engine.outages().into_iter().map(|outage| (outage.server, outage.kind));
-    let mut outages: HashMap<_, _> = failures.chain(outages).collect();
     let row = |server: &ServerConfig| {
         let (state, error) = match outages.remove(&server.name) {
             _ if server.disabled => ("disabled", None),

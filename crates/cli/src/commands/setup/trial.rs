@@ -50,12 +50,12 @@ async fn list(
     config.servers.retain(|server| it.moving().any(|moving| moving.entry.name == server.name));
     config.settings.model = None;
     let listing = with_engine(setup, config, async |engine| {
-        let unstarted = start_and_list(engine, |_| true).await;
-        let failures = engine.outages().into_iter().map(|outage| match outage.kind {
-            OutageKind::Failed(error) => (outage.server, error),
-            OutageKind::Starting => (outage.server, "it is still starting".into()),
+        let outages = start_and_list(engine, |_| true).await;
+        let failures = outages.into_iter().map(|(server, kind)| match kind {
+            OutageKind::Failed(error) => (server, error),
+            OutageKind::Starting => (server, "it is still starting".into()),
         });
-        (engine.snapshot(), unstarted.into_iter().chain(failures).collect())
+        (engine.snapshot(), failures.collect())
     });
     listing.await
 }
